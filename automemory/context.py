@@ -6,17 +6,17 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from automemory.errors import AutomemoryError, describe
+from automemory.home.access import Access
+from automemory.home.home import Home
 from automemory.index import database
 from automemory.index.keywords import KeywordIndex
 from automemory.index.refresh import refresh
 from automemory.records import Caller
-from automemory.workspace.access import Access
-from automemory.workspace.home import Home
 
 if TYPE_CHECKING:
-    from automemory.index.embedders import Embedder
-    from automemory.index.lease import Lease
-    from automemory.index.semantic import SemanticIndex
+    from automemory.embedding.embedders import Embedder
+    from automemory.index.vectors.semantic import SemanticIndex
+    from automemory.index.vectors.shared_store import Lease
 
 _T = TypeVar("_T")
 
@@ -51,7 +51,7 @@ class Context:
 
     def embedder(self, patient: bool) -> "Embedder":
         """Only a `patient` caller waits for a download, or for retries."""
-        from automemory.index.embedders import make_embedder
+        from automemory.embedding.embedders import make_embedder
 
         if patient not in self._embedders:
             announce = self.notify if patient and not self.dry_run else None
@@ -61,14 +61,14 @@ class Context:
 
     @property
     def lease(self) -> "Lease":
-        from automemory.index.lease import Lease
+        from automemory.index.vectors.shared_store import Lease
 
         self._lease = self._lease or Lease(self.home.root, self.settings.vectors)
         return self._lease
 
     def semantic(self, patient: bool) -> "SemanticIndex":
         """Raises UnavailableError."""
-        from automemory.index.semantic import SemanticIndex
+        from automemory.index.vectors.semantic import SemanticIndex
 
         own = self.home.config.agents.get(self.caller.agent, {}).keys() & {"embedding", "vectors"}
         return SemanticIndex(

@@ -15,23 +15,23 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from automemory.context import Context
 from automemory.errors import UsageError
+from automemory.home.access import is_owner
+from automemory.home.home import Home
 from automemory.paths import find_home, project_of
 from automemory.records import STEPS, Caller, Record, Report, Step
-from automemory.remote.local import NotRunningError, ask
+from automemory.remote.service_client import NotRunningError, ask
 from automemory.text.dates import parse_time
-from automemory.workspace.access import is_owner
-from automemory.workspace.home import Home
 
 if TYPE_CHECKING:
     from automemory.recall.symbols import Symbol
     from automemory.routine.ingest import Message
-    from automemory.upkeep.bases import Base
-    from automemory.upkeep.doctor import Check
-    from automemory.upkeep.forget import Removal
-    from automemory.upkeep.importing import Imported
-    from automemory.upkeep.tidy import Tidied
-    from automemory.upkeep.why import Receipt
-    from automemory.workspace.journal import Change
+    from automemory.state.journal import Change
+    from automemory.upkeep.diagnose.doctor import Check
+    from automemory.upkeep.diagnose.why import Receipt
+    from automemory.upkeep.forget.forget import Removal
+    from automemory.upkeep.setup.bases import Base
+    from automemory.upkeep.tidy.tidy import Tidied
+    from automemory.upkeep.transfer.importing import Imported
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -100,7 +100,7 @@ class Memory:
 
     def brief(self) -> str:
         """What the agent should know when a conversation starts; empty if there is nothing."""
-        from automemory.routine.brief import brief
+        from automemory.prompt.brief import brief
 
         return self._call(brief).text
 
@@ -139,17 +139,17 @@ class Memory:
 
     def before_turn(self, prompt: str, brief: bool, failures: builtins.list[str]) -> str:
         """The text that a hook injects."""
-        from automemory.routine.turn import before_turn
+        from automemory.prompt.turn import before_turn
 
         return self._call(before_turn, prompt, brief, failures)
 
     def store(self, text: str, kind: str = "fact", scope: str | None = None, *, priority: str | None = None) -> Record:
-        from automemory.upkeep.manage import store
+        from automemory.upkeep.entries.manage import store
 
         return self._call(store, text, kind, scope, priority)
 
     def get(self, id: str) -> Record:
-        from automemory.upkeep.browse import find
+        from automemory.upkeep.entries.browse import find
 
         return self._call(find, id, self.context.access.readable()).record
 
@@ -157,22 +157,22 @@ class Memory:
         self, kind: str | None = None, scope: str | None = None, limit: int | None = None, *, archived: bool = False
     ) -> builtins.list[Record]:
         """Entries, newest first. Log lines and notes only when `kind` names them."""
-        from automemory.upkeep.browse import listed
+        from automemory.upkeep.entries.browse import listed
 
         return self._call(listed, kind, scope, limit, archived)
 
     def stats(self) -> dict[str, dict[str, int]]:
-        from automemory.upkeep.browse import stats
+        from automemory.upkeep.entries.browse import stats
 
         return self._call(stats)
 
     def update(self, id: str, text: str) -> Record:
-        from automemory.upkeep.manage import update
+        from automemory.upkeep.entries.manage import update
 
         return self._call(update, id, text)
 
     def resolve(self, id: str, fix: str | None = None) -> Record:
-        from automemory.upkeep.manage import resolve
+        from automemory.upkeep.entries.manage import resolve
 
         return self._call(resolve, id, fix)
 
@@ -186,7 +186,7 @@ class Memory:
         dry_run: bool = False,
     ) -> builtins.list[Removal]:
         """Final, unless it is a `dry_run`."""
-        from automemory.upkeep.forget import forget
+        from automemory.upkeep.forget.forget import forget
 
         time = parse_time(str(before)) if before is not None else None
         if before is not None and time is None:
@@ -196,56 +196,56 @@ class Memory:
         )
 
     def tidy(self, apply: bool = False) -> builtins.list[Tidied]:
-        from automemory.upkeep.tidy import tidy
+        from automemory.upkeep.tidy.tidy import tidy
 
         return self._call(tidy, apply)
 
     def journal(self) -> builtins.list[Change]:
-        from automemory.upkeep.undo import journal
+        from automemory.upkeep.entries.undo import journal
 
         return self._call(journal)
 
     def undo(self, id: int | None = None) -> Change:
-        from automemory.upkeep.undo import undo
+        from automemory.upkeep.entries.undo import undo
 
         return self._call(undo, id)
 
     def export(self, scope: str | None = None, *, everything: bool = False) -> dict[str, object]:
-        from automemory.upkeep.snapshot import export
+        from automemory.upkeep.transfer.snapshot import export
 
         return self._call(export, scope, everything)
 
     def import_file(self, path: _Path, scope: str | None = None, *, dry_run: bool = False) -> Imported:
-        from automemory.upkeep.importing import import_file
+        from automemory.upkeep.transfer.importing import import_file
 
         return self._call(import_file, Path(path), scope, dry_run)
 
     def migrate(
         self, source: _Path | None = None, scope: str | None = None, *, dry_run: bool = False
     ) -> builtins.list[Imported]:
-        from automemory.upkeep.importing import migrate
+        from automemory.upkeep.transfer.importing import migrate
 
         return self._call(migrate, Path(source) if source else None, scope, dry_run)
 
     def why(self, text: str) -> builtins.list[Receipt]:
-        from automemory.upkeep.why import why
+        from automemory.upkeep.diagnose.why import why
 
         return self._call(why, text)
 
     def bases(self) -> builtins.list[Base]:
-        from automemory.upkeep.bases import bases
+        from automemory.upkeep.setup.bases import bases
 
         self.context.access.require_owner()
         return bases(self.context.home)
 
     def add_base(self, id: str, folder: _Path, agents: Sequence[str] = (), *, write: bool = False) -> None:
         """Bind a folder of documents to these agents, or to all."""
-        from automemory.upkeep.bases import add_base
+        from automemory.upkeep.setup.bases import add_base
 
         self._reconfigure(lambda home: add_base(home, id, Path(folder), agents, write))
 
     def remove_base(self, id: str) -> None:
-        from automemory.upkeep.bases import remove_base
+        from automemory.upkeep.setup.bases import remove_base
 
         self._reconfigure(lambda home: remove_base(home, id))
 
@@ -256,7 +256,7 @@ class Memory:
 
     def search_team(self, what: str, query: str, limit: int = 5) -> builtins.list[Record]:
         """`what` is "conversations", "skills", "wiki" or "code"."""
-        from automemory.remote.team import TeamClient
+        from automemory.external.team.client import TeamClient
 
         self.context.access.require_owner()
         return TeamClient(self.context.settings.team, self.context.caller.agent, 10).search(what, query, limit)
@@ -267,12 +267,12 @@ class Memory:
         return self._call(ingest, session, messages)
 
     def init(self) -> builtins.list[Path]:
-        from automemory.upkeep.init import init
+        from automemory.upkeep.setup.init import init
 
         return self._call(init)
 
     def checks(self) -> builtins.list[Check]:
-        from automemory.upkeep.doctor import agent_checks
+        from automemory.upkeep.diagnose.doctor import agent_checks
 
         return self._call(lambda context: [*agent_checks(context)])
 

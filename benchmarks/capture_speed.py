@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from automemory import Memory
-from automemory.capture.classifier import Classifier
+from automemory.capture.judge.classifier import Classifier
 from automemory.routine.capture import judged
 from automemory.routine.sources import sources
 from automemory.text.secrets import redact

@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from automemory.capture.classifier import KINDS, WEIGHTS, dense_input
-from automemory.capture.rules import load_rules
-from automemory.capture.statements import Statement
+from automemory.capture.judge.classifier import KINDS, WEIGHTS, dense_input
+from automemory.capture.judge.rules import load_rules
+from automemory.capture.judge.statements import Statement
 from automemory.capture.unwrap import unwrap
-from automemory.index.embedders import make_embedder
+from automemory.embedding.embedders import make_embedder
+from automemory.markdown.logs import logged_text
 from automemory.records import Turn
 from automemory.settings import Embedding
 from automemory.text.chatter import is_chatter
 from automemory.text.dates import now
-from automemory.workspace.logs import logged_text
 from benchmarks.homes import DATA, read_cases
 
 HIDDEN, EPOCHS, BATCH, RATE, DECAY, DROPOUT, MEMBERS = 48, 30, 64, 0.005, 0.02, 0.4, 4

@@ -5,10 +5,10 @@ from conftest import SAMPLES
 from hypothesis import given
 from hypothesis import strategies as st
 
+from automemory.home.files import split_lines
+from automemory.markdown import edits
+from automemory.markdown.entries import parse_entries
 from automemory.text.plain import printable
-from automemory.workspace import edits
-from automemory.workspace.entries import parse_entries
-from automemory.workspace.files import split_lines
 
 EXPECTED = json.loads((SAMPLES / "workspaces" / "expected.json").read_bytes())
 SAVED = {"plain": lambda text: text, "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n")}

@@ -7,7 +7,7 @@ from conftest import SAMPLES, wait_until
 from mcp import Client, StdioServerParameters
 
 from automemory.paths import project_id
-from automemory.transcripts.followed import follow
+from automemory.state.registered_transcripts import follow
 
 KILN = "what is the kiln code?"
 DIRECT = {"agentId": "main", "sessionKey": "agent:main:main", "sessionId": "s", "trigger": "user"}

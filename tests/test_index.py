@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import days_ago, free_port
 
-from automemory.index.lease import Lease
+from automemory.index.vectors.shared_store import Lease
 from automemory.settings import Vectors
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from automemory.workspace.home import Home
+from automemory.home.home import Home
 
 OLD_ERROR = "\n## [ERR-202604021530]\n\n**Logged**: 2026-04-02T15:30:11.204518\n**Priority**: high\n**Status**: pending\n\n### Context\n夜间备份失败，没有写入权限\n\n---\n"
 

@@ -6,10 +6,10 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from automemory.transcripts.claude_code import ClaudeCodeParser
-from automemory.transcripts.codex import CodexParser
-from automemory.transcripts.jsonl import MAX_LINE_BYTES, turns_of
-from automemory.transcripts.openclaw_events import OpenClawParser
+from automemory.hosts.claude_code.transcript import ClaudeCodeParser
+from automemory.hosts.codex.transcript import CodexParser
+from automemory.hosts.jsonl import MAX_LINE_BYTES, turns_of
+from automemory.hosts.openclaw.transcript import OpenClawParser
 
 
 def logged(home):

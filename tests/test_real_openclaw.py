@@ -8,7 +8,7 @@ import httpx
 import pytest
 from conftest import free_port, wait_until
 
-from automemory.hosts.openclaw_setup import is_march
+from automemory.hosts.openclaw.setup import is_march
 
 pytestmark = pytest.mark.openclaw
 QUIET = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from conftest import wait_until
 
-from automemory.remote.local import is_locked, socket_path
+from automemory.remote.service_client import is_locked, socket_path
 from automemory.service.control import status
 
 STOP = '{"hook": "agent_end", "ctx": {"agentId": "main"}}'

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from automemory.capture.classifier import Classifier
-from automemory.capture.failures import fix_for, is_step, judge_result, redact_line
-from automemory.capture.rules import Rules, normalised
-from automemory.capture.statements import Statement, Verdict, judge
+from automemory.capture.judge.classifier import Classifier
+from automemory.capture.judge.failures import fix_for, is_step, judge_result, redact_line
+from automemory.capture.judge.rules import Rules, normalised
+from automemory.capture.judge.statements import Statement, Verdict, judge
 from automemory.records import Finding, Turn
 from automemory.text.chatter import is_chatter
 from automemory.text.plain import one_line

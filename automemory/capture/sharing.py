@@ -2,7 +2,7 @@
 
 import re
 
-from automemory.capture.rules import Rules, normalised
+from automemory.capture.judge.rules import Rules, normalised
 from automemory.records import Finding
 from automemory.text.sentences import sentences
 

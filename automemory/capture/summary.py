@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from datetime import date
 
-from automemory.capture.rules import Rules, normalised
+from automemory.capture.judge.rules import Rules, normalised
 from automemory.text.keywords import keywords
 from automemory.text.lists import words
 from automemory.text.plain import escape, inert

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from automemory.capture.rules import Rules, normalised
+from automemory.capture.judge.rules import Rules, normalised
 from automemory.text.lists import groups, words
 from automemory.text.similar import content
 from automemory.text.terms import negated, units

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from automemory.home.access import is_owner
 from automemory.records import Turn
 from automemory.text.lists import groups
 from automemory.text.plain import printable, short_hash
 from automemory.text.secrets import asks_for_secret, redact, redact_answer, redact_pasted
 from automemory.text.wrappers import envelope, is_command, is_machine_prompt, strip_injected, strip_wrappers
-from automemory.workspace.access import is_owner
 
 MAX_JUDGED_CHARS = 4000
 _SYSTEM_LINE = re.compile(r"(?m)^System(?: \(untrusted\))?: \[[^\]\n]{0,60}\] ?(.*)\n?")

@@ -11,10 +11,10 @@ from automemory.cli import options
 from automemory.cli.output import finish, show, show_json, tell
 from automemory.cli.starting import init_agent
 from automemory.errors import AutomemoryError, describe
-from automemory.hosts.activity import forget_firing
+from automemory.home.home import Home
 from automemory.hosts.events import HOSTS
 from automemory.memory import Memory
-from automemory.workspace.home import Home
+from automemory.state.activity import forget_firing
 
 if TYPE_CHECKING:
     from automemory.hosts.plan import Action
@@ -32,7 +32,8 @@ _host = click.argument("host", type=click.Choice(HOSTS))
 @options.as_json
 def install(host: str, agent: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Connect a host, after showing what that changes."""
-    from automemory.hosts import hook_files, openclaw_setup
+    from automemory.hosts import hook_files
+    from automemory.hosts.openclaw import setup as openclaw_setup
 
     home = Home(Path(options.home()), os.environ)
     home.check_agent(agent, new=True)
@@ -57,7 +58,8 @@ def install(host: str, agent: str, dry_run: bool, yes: bool, as_json: bool) -> N
 @options.as_json
 def uninstall(host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove what `install` added. The memory stays."""
-    from automemory.hosts import hook_files, openclaw_setup
+    from automemory.hosts import hook_files
+    from automemory.hosts.openclaw import setup as openclaw_setup
 
     plan = (
         openclaw_setup.uninstall_plan(Home(Path(options.home()), os.environ))
@@ -72,7 +74,7 @@ def uninstall(host: str, dry_run: bool, yes: bool, as_json: bool) -> None:
 @options.agent
 def hook(host: str, agent: str) -> None:
     """Answer one event of a host, given as JSON on stdin. Hosts call this."""
-    from automemory.hosts.hook import run_hook
+    from automemory.connect.hook import run_hook
 
     run_hook(options.home(), host, agent)
 
@@ -81,7 +83,7 @@ def hook(host: str, agent: str) -> None:
 @options.caller
 def mcp(**caller: Any) -> None:
     """Serve the memory tools over MCP, on stdio."""
-    from automemory.hosts.mcp_server import serve_mcp
+    from automemory.connect.mcp_server import serve_mcp
 
     with Memory(home=options.home(), **caller) as memory:
         serve_mcp(options.home(), caller, memory.context.settings)

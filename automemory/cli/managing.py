@@ -69,7 +69,7 @@ def forget(
 
     Example: automemory forget --query "old address"
     """
-    from automemory.upkeep.forget import ELSEWHERE
+    from automemory.upkeep.forget.forget import ELSEWHERE
 
     previewing = dry_run or not yes
     removals = memory.forget(ids, query=query, scope=scope, before=before, dry_run=previewing)

@@ -11,7 +11,7 @@ from automemory.cli.output import finish, show, show_json, tell
 from automemory.memory import Memory
 
 if TYPE_CHECKING:
-    from automemory.upkeep.importing import Imported
+    from automemory.upkeep.transfer.importing import Imported
 
 _into = click.option("--scope", metavar="SCOPE", help="Put the rows into this scope instead of their own.")
 

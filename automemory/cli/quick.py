@@ -31,7 +31,7 @@ def quick_command(argv: list[str]) -> Callable[[], None] | None:
         case ["recall", prompt]:
             return partial(recall, home, prompt, values, "json" in flags)
         case ["hook", "openclaw" | "claude-code" | "codex" as host]:
-            from automemory.hosts.hook import run_hook
+            from automemory.connect.hook import run_hook
 
             return partial(run_hook, home, host, values.get("agent", "main"))
         case ["run", *agents]:
@@ -41,7 +41,7 @@ def quick_command(argv: list[str]) -> Callable[[], None] | None:
 
 def recall(home: str, prompt: str, caller: dict[str, str], as_json: bool) -> None:
     from automemory.cli.output import finish, show, show_json, tell
-    from automemory.remote.local import NotRunningError, ask
+    from automemory.remote.service_client import NotRunningError, ask
 
     if "project" in caller:
         from automemory.paths import project_of
@@ -82,9 +82,9 @@ def run(
 ) -> None:
     """The whole routine, or one `step`."""
     from automemory.cli.output import show, show_json, tell
+    from automemory.cli.report import render_report
     from automemory.memory import Memory
     from automemory.records import STEPS
-    from automemory.routine.report import render_report
 
     reports = []
     for agent in chosen_agents(home, agents, everyone):
@@ -104,7 +104,7 @@ def chosen_agents(home: str, agents: Sequence[str], everyone: bool) -> list[str]
     import os
     from pathlib import Path
 
-    from automemory.workspace.home import Home
+    from automemory.home.home import Home
 
     place = Home(Path(home), os.environ)
     for agent in agents:

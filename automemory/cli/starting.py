@@ -15,12 +15,12 @@ from automemory.cli.finding import show_hits
 from automemory.cli.output import show, show_json, tell
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError
+from automemory.home.home import Home
 from automemory.memory import Memory
 from automemory.records import Caller
-from automemory.workspace.home import Home
 
 if TYPE_CHECKING:
-    from automemory.upkeep.doctor import Check
+    from automemory.upkeep.diagnose.doctor import Check
 
 _DEMO_SEARCHES = ("which database does billing use?", "导出图片要用什么尺寸")
 
@@ -33,7 +33,7 @@ _DEMO_SEARCHES = ("which database does billing use?", "导出图片要用什么�
 @options.as_json
 def init(agents: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Create what the workspaces lack; those of all known agents by default."""
-    from automemory.upkeep.init import offers
+    from automemory.upkeep.setup.init import offers
 
     home = Home(Path(options.home()), os.environ)
     names = list(agents) or home.agents()
@@ -61,8 +61,8 @@ def init_agent(home: Home, agent: str) -> list[Path]:
 @click.command()
 def demo() -> None:
     """Run the routine on bundled conversations in a scratch home, and show what it wrote."""
-    from automemory.routine.demo import write_demo
-    from automemory.routine.report import render_report
+    from automemory.cli.report import render_report
+    from automemory.upkeep.diagnose.demo import write_demo
 
     with tempfile.TemporaryDirectory(prefix="automemory-demo-") as folder:
         # Nothing of the user's OpenClaw or team may leak into the scratch home, or the other way.
@@ -100,10 +100,10 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
 
 
 def _checks(root: str, agents: tuple[str, ...]) -> Iterator["Check"]:
-    from automemory.hosts.checks import host_checks
-    from automemory.remote.local import is_locked
+    from automemory.remote.service_client import is_locked
     from automemory.service.control import status
-    from automemory.upkeep.doctor import Check, home_checks
+    from automemory.upkeep.diagnose.doctor import Check, home_checks
+    from automemory.upkeep.diagnose.hosts import host_checks
 
     try:
         home = Home(Path(root), os.environ)

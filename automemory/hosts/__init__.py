@@ -1,1 +1,1 @@
-"""Doors for agents: hook protocols, installers and MCP."""
+"""What we know about each host: its events, its transcripts and its settings."""

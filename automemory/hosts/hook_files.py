@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from automemory.errors import AutomemoryError
+from automemory.home import files
 from automemory.hosts.plan import Action, back_up, backup_of
-from automemory.remote.local import command
-from automemory.workspace import files
+from automemory.remote.service_client import command
 
 EVENTS = {
     "claude-code": ("SessionStart", "UserPromptSubmit", "Stop", "PostToolUseFailure"),

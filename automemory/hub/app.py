@@ -16,14 +16,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from automemory.background.indexer import Keeper
 from automemory.errors import AutomemoryError, UsageError
+from automemory.home.home import Home
 from automemory.hub.guard import Guard, refusal
 from automemory.hub.keys import Keys
 from automemory.hub.routes import router
 from automemory.hub.teams import Teams
 from automemory.memory import Memory
-from automemory.routine.keeper import Keeper
-from automemory.workspace.home import Home
 
 _THREADS = 2  # more only compete for the interpreter
 _UPKEEP_SECONDS = 300

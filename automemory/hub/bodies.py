@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from automemory.remote.team import MAX_HITS, MAX_QUERY_CHARS
-from automemory.workspace.outbox import MAX_BATCH
+from automemory.external.team.client import MAX_HITS, MAX_QUERY_CHARS
+from automemory.external.team.outbox import MAX_BATCH
 
 MAX_MESSAGE_CHARS = 8192
 

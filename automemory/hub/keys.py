@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, UsageError
+from automemory.home import files
+from automemory.home.home import is_id
+from automemory.state.changes import locked
 from automemory.text.dates import iso, now
-from automemory.workspace import files
-from automemory.workspace.changes import locked
-from automemory.workspace.home import is_id
 
 VERSION = 1
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from automemory.context import Context
 from automemory.errors import UsageError
+from automemory.home.home import Home, is_id
 from automemory.records import Caller
-from automemory.workspace.home import Home, is_id
 
 # A hub user's own settings for agents, a team or a host must not reach into the teams' homes.
 _PERSONAL = (

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, UnavailableError, describe
+from automemory.home.folders import Folder
+from automemory.home.home import Home
 from automemory.index.database import transaction
 from automemory.index.keywords import FileState, KeywordIndex
 from automemory.index.rows import rows_of
 from automemory.text.plain import printable
-from automemory.workspace.folders import Folder
-from automemory.workspace.home import Home
 
 UNSUPPORTED = "unsupported"  # in place of the hash of a file that needs an extra
 
@@ -72,8 +72,8 @@ def _read(index: KeywordIndex, folder: Folder, path: str) -> FileState:
     """The file is parsed outside the transaction, so it is read again if it changed meanwhile."""
     from hashlib import sha256
 
-    from automemory.workspace import files
-    from automemory.workspace.passages import passages
+    from automemory.home import files
+    from automemory.index.documents.passages import passages
 
     for attempts_left in (2, 1, 0):
         stamp = _stamp(path)

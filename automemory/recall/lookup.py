@@ -11,10 +11,10 @@ from automemory.recall.pool import BY_VECTOR, Meaning, Pool, gather
 from automemory.recall.query import MAX_QUERY_CHARS, Query, needs_memory, read_query
 from automemory.recall.ranking import Hit, rank, scored
 from automemory.records import Record
+from automemory.state.injections import Recalls
 from automemory.text.dates import now
 from automemory.text.plain import one_line
 from automemory.text.wrappers import strip_wrappers
-from automemory.workspace.recalls import Recalls
 
 MAX_HITS = 1000
 _CATCH_UP_SECONDS = 2.0

@@ -5,8 +5,8 @@ from functools import partial
 from math import exp
 from pathlib import Path
 
+from automemory.embedding.models import ModelSource
 from automemory.errors import UnavailableError
-from automemory.index.models import ModelSource
 from automemory.recall.ranking import Hit, scored
 from automemory.remote.deadline import Background
 from automemory.settings import Rerank
@@ -24,7 +24,7 @@ def rerank(query: str, hits: list[Hit], settings: Rerank, base: Path) -> list[Hi
     """Raises UnavailableError, also when the deadline passes."""
     texts = [hit.row.text[:_PASSAGE_CHARS] for hit in hits[:_RERANKED]]
     if settings.provider == "local":
-        from automemory.index.encoder import load_encoder
+        from automemory.embedding.encoder import load_encoder
 
         score = load_encoder(model_source(settings, base).folder(None)).score
         deadline = time.monotonic() + settings.deadline_seconds

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import UsageError
+from automemory.home.folders import CODE
 from automemory.records import Record
-from automemory.workspace.folders import CODE
 
 _MAX_ROWS = 5000
 

@@ -42,7 +42,7 @@ class TeamRecall:
         return sorted([*local, *relevant[: settings.team.limit]], key=lambda hit: -hit.score)
 
     def _fetch(self, what: str) -> list[Record]:
-        from automemory.remote.team import TeamClient
+        from automemory.external.team.client import TeamClient
 
         settings = self._context.settings
         client = TeamClient(settings.team, self._context.caller.agent, settings.recall.deadline_seconds)

@@ -1,1 +1,1 @@
-"""Clients: the service's socket, and HTTP."""
+"""Sockets and HTTP."""

@@ -1,1 +1,1 @@
-"""The five steps: archive, brief, capture, index, digest."""
+"""The steps that run on a schedule."""

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
+from automemory.home.folders import Folder
+from automemory.markdown.scope_entries import Book, Draft
 from automemory.records import Step
+from automemory.state.changes import Changes
+from automemory.state.registered_transcripts import followed
 from automemory.text.dates import now, parse_time
-from automemory.transcripts.followed import followed
-from automemory.workspace.book import Book, Draft
-from automemory.workspace.changes import Changes
-from automemory.workspace.folders import Folder
 
 _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
 

@@ -9,20 +9,20 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from automemory.capture.rules import Rules
+from automemory.capture.judge.rules import Rules
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
+from automemory.external.team.outbox import Outbox
 from automemory.grouping import grouped
+from automemory.markdown.daily import DailyLogs
+from automemory.markdown.logs import line_of
+from automemory.markdown.scope_entries import Book
 from automemory.records import ENTRY_KINDS, Finding, Turn
 from automemory.routine.sources import Source
+from automemory.state.changes import Changes
+from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.undistilled import Undistilled
 from automemory.text.dates import now
-from automemory.workspace.book import Book
-from automemory.workspace.changes import Changes
-from automemory.workspace.daily import DailyLogs
-from automemory.workspace.logs import line_of
-from automemory.workspace.marks import FORGOTTEN, Marks
-from automemory.workspace.outbox import Outbox
-from automemory.workspace.undistilled import Undistilled
 
 if TYPE_CHECKING:
     from automemory.capture.findings import Judged
@@ -72,7 +72,7 @@ class Batch:
                 for number, (scope, part) in enumerate(self._destinations(outcome.source.scope, finding)):
                     by_scope[scope].append((outcome, part, number == 0))
         for scope, rows in by_scope.items():
-            from automemory.capture.fold import Fold
+            from automemory.capture.merger import Fold
 
             with self._attempt([outcome for outcome, _, _ in rows]):
                 book = Book(self._context.home.folders(scope), self._context.settings.language)

@@ -7,23 +7,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from automemory.capture.rules import Rules, load_rules
+from automemory.capture.judge.rules import Rules, load_rules
 from automemory.config import resolve
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UnavailableError, describe
+from automemory.home import files
 from automemory.records import Step, Turn
 from automemory.routine.batch import Batch
 from automemory.routine.sources import Source, sources
+from automemory.state.changes import Changes
+from automemory.state.cursors import Cursor, dump_cursors, load_cursors
+from automemory.state.handled_keys import FORGOTTEN
 from automemory.text.plain import short_hash
-from automemory.transcripts.cursors import Cursor, dump_cursors, load_cursors
-from automemory.workspace import files
-from automemory.workspace.changes import Changes
-from automemory.workspace.marks import FORGOTTEN
 
 if TYPE_CHECKING:
-    from automemory.capture.classifier import Classifier
     from automemory.capture.findings import Judged
-    from automemory.index.embedders import Vectors
+    from automemory.capture.judge.classifier import Classifier
+    from automemory.embedding.embedders import Vectors
 
 _BATCH_TURNS = 2000
 _PROMPTS_READ_AGAIN = 3  # a correction needs the reply before it, and a fix needs its failure
@@ -79,8 +79,8 @@ def judged(
 
 def classifier_of(context: Context) -> "Classifier":
     """It uses the default model until the embedding budget is spent, and its words-only weights otherwise."""
-    from automemory.capture.classifier import Classifier
-    from automemory.index.embedders import DEFAULT_MODEL
+    from automemory.capture.judge.classifier import Classifier
+    from automemory.embedding.embedders import DEFAULT_MODEL
 
     settings = context.settings.embedding
     is_default = settings.provider == "local" and DEFAULT_MODEL.split("/")[1] in (settings.model or DEFAULT_MODEL)

@@ -6,17 +6,18 @@ from datetime import date, datetime, time, timedelta
 
 from automemory.context import Context
 from automemory.grouping import grouped
+from automemory.home import files
+from automemory.home.folders import DIGESTS, Folder, log_day
+from automemory.markdown import blocks
 from automemory.records import Step
 from automemory.routine.capture import rules_of
+from automemory.state.changes import Changes
+from automemory.state.handled_keys import Marks
 from automemory.text.dates import now, week_end
 from automemory.text.plain import short_hash
 from automemory.text.terms import is_chinese
 from automemory.text.wording import say
 from automemory.text.wrappers import strip_wrappers
-from automemory.workspace import blocks, files
-from automemory.workspace.changes import Changes
-from automemory.workspace.folders import DIGESTS, Folder, log_day
-from automemory.workspace.marks import Marks
 
 _RECENT_WEEKS, _BLOCK_CHARS = 4, 4000
 _WEEK = re.compile(r"(?m)^(?=### [^\n]*\d{4}-\d\d-\d\d)")

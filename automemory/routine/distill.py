@@ -3,17 +3,17 @@
 import time
 
 from automemory.capture.distillation import findings, parts, request
-from automemory.capture.fold import Fold
+from automemory.capture.merger import Fold
 from automemory.context import Context
 from automemory.errors import UnavailableError
 from automemory.index.rows import Row
+from automemory.markdown.scope_entries import Book
 from automemory.records import CLOSED, Step
 from automemory.remote.http import post_json
 from automemory.routine.capture import rules_of
-from automemory.workspace.book import Book
-from automemory.workspace.changes import changing, locked
-from automemory.workspace.marks import FORGOTTEN, Marks
-from automemory.workspace.undistilled import Undistilled, Waiting
+from automemory.state.changes import changing, locked
+from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.undistilled import Undistilled, Waiting
 
 _BUDGET_SECONDS = 60
 _FIRST_WAIT_SECONDS, _MAX_WAIT_SECONDS = 60, 86400

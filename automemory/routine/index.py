@@ -7,12 +7,12 @@ from pathlib import Path
 
 from automemory.context import Context
 from automemory.errors import UnavailableError
+from automemory.home import files
+from automemory.home.home import FOLDER_SCOPES
 from automemory.index.database import transaction
 from automemory.index.refresh import UNSUPPORTED, refresh
 from automemory.records import Step
-from automemory.workspace import files
-from automemory.workspace.changes import locked
-from automemory.workspace.home import FOLDER_SCOPES
+from automemory.state.changes import locked
 
 STATE_VERSION = 1
 _PROGRESS_SECONDS = 5

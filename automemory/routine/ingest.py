@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError
+from automemory.hosts.conversations import Conversation
 from automemory.records import Turn
 from automemory.routine.batch import Batch
 from automemory.routine.capture import classifier_of, judged, rules_of
 from automemory.routine.sources import Source
+from automemory.state.changes import changing
 from automemory.text.plain import short_hash
-from automemory.transcripts.conversations import Conversation
-from automemory.workspace.changes import changing
 
 
 class Message(NamedTuple):

@@ -4,9 +4,9 @@ from filelock import FileLock, Timeout
 
 from automemory.context import Context
 from automemory.errors import UnavailableError
+from automemory.external.team.outbox import Outbox
 from automemory.paths import state_folder
 from automemory.records import Step
-from automemory.workspace.outbox import Outbox
 
 _TIMEOUT_SECONDS, _BUDGET_SECONDS = 15, 60
 
@@ -15,7 +15,7 @@ def send(context: Context) -> Step:
     outbox = Outbox(context.home.root, context.caller.agent)
     before, warnings = outbox.backlog()[0], []
     if before:
-        from automemory.remote.team import TeamClient
+        from automemory.external.team.client import TeamClient
 
         client = TeamClient(context.settings.team, context.caller.agent, _TIMEOUT_SECONDS)
         try:

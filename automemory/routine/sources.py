@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
-from automemory.transcripts.claude_code import ClaudeCodeParser
-from automemory.transcripts.codex import CodexParser
-from automemory.transcripts.conversations import Complain, Conversation
-from automemory.transcripts.followed import followed
-from automemory.transcripts.jsonl import file_conversation
-from automemory.transcripts.openclaw_database import database_conversations
-from automemory.transcripts.openclaw_files import file_conversations
+from automemory.hosts.claude_code.transcript import ClaudeCodeParser
+from automemory.hosts.codex.transcript import CodexParser
+from automemory.hosts.conversations import Complain, Conversation
+from automemory.hosts.jsonl import file_conversation
+from automemory.hosts.openclaw.database import database_conversations
+from automemory.hosts.openclaw.session_files import file_conversations
+from automemory.state.registered_transcripts import followed
 
 PARSERS: dict[str, type[ClaudeCodeParser | CodexParser]] = {"claude-code": ClaudeCodeParser, "codex": CodexParser}
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
+from automemory.prompt.brief import brief
 from automemory.records import STEPS, Report, Step
 from automemory.routine.archive import archive
-from automemory.routine.brief import brief
 from automemory.routine.capture import capture
 from automemory.routine.digest import digest
 from automemory.routine.index import index
-from automemory.workspace.changes import Changes, journalled
+from automemory.state.changes import Changes, journalled
 
 
 def run(context: Context, names: Sequence[str], finish: bool, rebuild: bool) -> Report:

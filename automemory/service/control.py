@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from automemory.errors import AutomemoryError
 from automemory.paths import state_folder
-from automemory.remote.local import NotRunningError, ask, is_locked, launch, note_starting, starting_pid
+from automemory.remote.service_client import NotRunningError, ask, is_locked, launch, note_starting, starting_pid
 
 _START_SECONDS, _STOP_SECONDS = 120, 30
 State = dict[str, object]

@@ -15,13 +15,13 @@ from pathlib import Path
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from automemory.errors import AutomemoryError, describe
-from automemory.remote.local import build_stamp, command, note_starting, socket_path
+from automemory.home.home import Home
+from automemory.remote.service_client import build_stamp, command, note_starting, socket_path
 from automemory.service.control import hold_lock
 from automemory.service.jobs import Jobs
 from automemory.service.requests import bind
 from automemory.service.watcher import Watcher
 from automemory.text.dates import now
-from automemory.workspace.home import Home
 
 _TICK_SECONDS, _LOOK_SECONDS = 0.1, 0.5
 _MAX_LOG_BYTES = 1_000_000

@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
+from automemory.background.indexer import Keeper
+from automemory.background.worker import Worker
 from automemory.context import Context
+from automemory.home.home import Home
 from automemory.memory import Memory
 from automemory.records import Caller
-from automemory.routine.keeper import Keeper
 from automemory.routine.steps import background_steps
-from automemory.routine.worker import Worker
-from automemory.workspace.home import Home
 
 _FIRST_WAIT_SECONDS, _MAX_WAIT_SECONDS = 2, 300
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
+from automemory.home.home import Home
 from automemory.memory import Memory, caller_of
-from automemory.remote.local import build_stamp
+from automemory.remote.service_client import build_stamp
 from automemory.service.jobs import Jobs
-from automemory.workspace.home import Home
 
 MAX_REQUEST_BYTES = 20_000_000
 _CALLS = ("search", "recall", "shown_recall", "run", "before_turn")

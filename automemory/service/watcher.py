@@ -10,7 +10,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from automemory.errors import describe
-from automemory.workspace.home import Home
+from automemory.home.home import Home
 
 _QUIET_SECONDS, _MAX_DELAY_SECONDS = 0.2, 1.0
 

@@ -1,1 +1,1 @@
-"""What users do to their memory: set up, store, forget, tidy, import, export, check."""
+"""What a user asks for: to change, remove, move and inspect the memory."""

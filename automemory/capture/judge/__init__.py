@@ -1,0 +1,1 @@
+"""Decides what one turn holds that is worth keeping."""

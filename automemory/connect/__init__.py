@@ -1,0 +1,1 @@
+"""Answers an agent: hooks, tools and MCP."""

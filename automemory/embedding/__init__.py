@@ -1,0 +1,1 @@
+"""Runs the models that turn text into vectors."""

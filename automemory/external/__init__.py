@@ -1,0 +1,1 @@
+"""Other memory servers."""

@@ -1,0 +1,1 @@
+"""The team's server: a hub, or TencentDB Agent Memory."""

@@ -1,0 +1,1 @@
+"""Where the files are, and who may use them."""

@@ -1,0 +1,1 @@
+"""Splits files into the passages that are indexed."""

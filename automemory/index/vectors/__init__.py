@@ -1,0 +1,1 @@
+"""Finding records by meaning, and the stores that hold their vectors."""

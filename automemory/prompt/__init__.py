@@ -1,0 +1,1 @@
+"""The text that goes before a turn."""

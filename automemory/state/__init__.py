@@ -1,0 +1,1 @@
+"""Our own bookkeeping, which is kept outside every workspace."""

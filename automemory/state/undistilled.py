@@ -1,0 +1,46 @@
+"""The durable queue of conversations that wait for distillation. It names them, and holds no text."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from automemory.home import files
+from automemory.text.plain import short_hash
+
+VERSION = 1
+
+
+class Waiting(NamedTuple):
+    scope: str
+    session: str
+    last_spoken: float
+    failures: int = 0
+    not_before: float = 0
+
+
+class Undistilled:
+    def __init__(self, home: Path, agent: str) -> None:
+        self._folder = home / "automemory" / "state" / "undistilled" / agent
+
+    def add(self, scope: str, session: str, last_spoken: float) -> None:
+        self.put(Waiting(scope, session, last_spoken))
+
+    def put(self, waiting: Waiting) -> None:
+        files.replace(self._path(waiting), json.dumps({"version": VERSION, **waiting._asdict()}).encode())
+
+    def remove(self, waiting: Waiting) -> None:
+        """Unless the conversation has gone on since it was taken up."""
+        if waiting in self:
+            self._path(waiting).unlink()
+
+    def __iter__(self) -> Iterator[Waiting]:
+        for path in sorted(self._folder.glob("*.json")):
+            try:
+                stored = json.loads(path.read_bytes())
+                yield Waiting(*(stored[name] for name in Waiting._fields))
+            except (FileNotFoundError, ValueError, KeyError, TypeError):
+                continue
+
+    def _path(self, waiting: Waiting) -> Path:
+        return self._folder / f"{short_hash(waiting.scope, waiting.session)}.json"

@@ -1,1 +1,0 @@
-"""One reader per host: transcripts in, turns out."""

@@ -1,0 +1,1 @@
+"""Showing whether the memory works, and why it did what it did."""

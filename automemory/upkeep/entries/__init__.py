@@ -1,0 +1,1 @@
+"""Browsing, storing and editing entries, and undoing changes."""

@@ -1,0 +1,1 @@
+"""Removing text for good, from every copy that we keep."""

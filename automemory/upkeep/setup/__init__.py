@@ -1,0 +1,1 @@
+"""Creating workspaces, and binding knowledge bases."""

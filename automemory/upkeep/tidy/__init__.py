@@ -1,0 +1,1 @@
+"""Finding and removing the faults in memory files."""
