@@ -1,4 +1,4 @@
-"""`Memory`, the library's face. Every door goes through it, so scopes and redaction cannot be bypassed.
+"""`Memory`, the library's face. Every entry point goes through it, so scopes and redaction cannot be bypassed.
 
 Hooks import this before a turn, so each method imports what it needs.
 """
@@ -8,25 +8,24 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.home.access import is_owner
 from automemory.home.home import Home
 from automemory.paths import find_home, project_of
-from automemory.records import STEPS, Caller, Record, Report, Step
-from automemory.remote.service_client import NotRunningError, ask
+from automemory.records import STEPS, Caller, Check, Record, Report
+from automemory.remote.service_client import ServiceClient, ask_or_do
+from automemory.settings import Settings
 from automemory.text.dates import parse_time
 
 if TYPE_CHECKING:
     from automemory.recall.symbols import Symbol
     from automemory.routine.ingest import Message
     from automemory.state.journal import Change
-    from automemory.upkeep.diagnose.doctor import Check
     from automemory.upkeep.diagnose.why import Receipt
     from automemory.upkeep.forget.forget import Removal
     from automemory.upkeep.setup.bases import Base
@@ -36,7 +35,6 @@ if TYPE_CHECKING:
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Path = str | os.PathLike[str]
-_SEARCH_WAIT_SECONDS = 30
 
 
 class Memory:
@@ -57,15 +55,17 @@ class Memory:
     ) -> None:
         place = Home(Path(find_home(home)), os.environ)
         place.check_agent(agent)
-        self.context = Context(place, caller_of(place, agent, session, user, project, group, owner), notify or _log)
-        self.context.vectors = vectors
+        caller = caller_of(place, agent, session, user, project, group, owner)
+        self._context = Context(place, caller, notify or _log, vectors=vectors)
 
     @classmethod
-    def over(cls, context: Context) -> Memory:
+    def from_context(cls, context: Context) -> Memory:
         """For our own servers, which build the context from a request."""
         memory = cls.__new__(cls)
-        memory.context = context
+        memory._context = context
         return memory
+
+    over = from_context  # its name in release 1
 
     def __enter__(self) -> Memory:
         return self
@@ -74,29 +74,49 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        self.context.close()
+        self._context.close()
 
     @property
     def problems(self) -> builtins.list[str]:
         """What the last call could not read, although it gave a result."""
-        return self.context.problems
+        return [*self._context.problems]
+
+    @property
+    def settings(self) -> Settings:
+        """This agent's settings."""
+        return self._context.settings
+
+    @property
+    def enabled(self) -> bool:
+        """Whether memory is on for this agent."""
+        return self._context.access.enabled
+
+    def can_read(self, scope: str) -> bool:
+        """Whether this caller reads a scope without naming it."""
+        return scope in self._context.access.readable()
+
+    def has_base(self, name: str) -> bool:
+        """Whether the home has a knowledge base of this name."""
+        return name in self._context.home.config.bases
+
+    def relative_path(self, record: Record) -> str:
+        """A record's path inside the folder of its scope."""
+        folder = self._context.home.folders(record.scope)[0]
+        return str(Path(record.path).relative_to(folder.root))
 
     def run(
         self, steps: Sequence[str] = STEPS, *, dry_run: bool = False, finish: bool = False, rebuild: bool = False
     ) -> Report:
         """The routine, or some of its steps. With `finish`, embedding has no time limit."""
-        with suppress(NotRunningError):
-            agent, done, _ = self._ask("run", None, steps=steps, dry_run=dry_run, finish=finish, rebuild=rebuild)
-            return Report(
-                agent, tuple(Step(name, counts, tuple(told), tuple(left)) for name, counts, told, left in done), dry_run
-            )
-        from automemory.routine.steps import run
 
-        self.context.dry_run = dry_run
-        try:
+        def run_here() -> Report:
+            from automemory.routine.steps import run
+
+            if dry_run:
+                return self._call_in(self._context.variant(dry_run=True), run, steps, finish, rebuild)
             return self._call(run, steps, finish, rebuild)
-        finally:
-            self.context.dry_run = False
+
+        return self._ask_or_do(lambda service: service.run(steps, dry_run, finish, rebuild), run_here)
 
     def brief(self) -> str:
         """What the agent should know when a conversation starts; empty if there is nothing."""
@@ -107,31 +127,30 @@ class Memory:
     def search(
         self, query: str, limit: int = 10, *, scope: str | None = None, explain: bool = False
     ) -> builtins.list[Record]:
-        with suppress(NotRunningError):
-            return [
-                Record(*hit)
-                for hit in self._ask(
-                    "search", _SEARCH_WAIT_SECONDS, query=query, limit=limit, scope=scope, explain=explain
-                )
-            ]
-        from automemory.recall.lookup import search
+        """The best hits for a query, in every scope that this caller reads or in one."""
 
-        return [hit.record(explain) for hit in self._call(search, query, self.context.access.readable(scope), limit)]
+        def search_here() -> builtins.list[Record]:
+            from automemory.recall.lookup import search
+
+            hits = self._call(search, query, self._context.access.readable(scope), limit)
+            return [hit.record(explain) for hit in hits]
+
+        return self._ask_or_do(lambda service: service.search(query, limit, scope, explain), search_here)
 
     def recall(self, prompt: str) -> builtins.list[Record]:
         """The few lines that help with this prompt, or none."""
-        with suppress(NotRunningError):
-            return [
-                Record(*hit)
-                for hit in self._ask("recall", self.context.settings.recall.deadline_seconds, prompt=prompt)
-            ]
-        from automemory.recall.lookup import recall
 
-        return [hit.record() for hit in self._call(recall, prompt)]
+        def recall_here() -> builtins.list[Record]:
+            from automemory.recall.lookup import recall
+
+            return [hit.record() for hit in self._call(recall, prompt)]
+
+        seconds = self.settings.recall.deadline_seconds
+        return self._ask_or_do(lambda service: service.recall(prompt, seconds), recall_here)
 
     def shown_recall(self, prompt: str) -> tuple[builtins.list[dict[str, object]], str]:
         """A recall as JSON and as a block, for the `recall` command, which has no time to import either form."""
-        from automemory.recall.choice import render
+        from automemory.prompt.citations import render
         from automemory.recall.lookup import recall
 
         records = [hit.record() for hit in self._call(recall, prompt)]
@@ -151,7 +170,7 @@ class Memory:
     def get(self, id: str) -> Record:
         from automemory.upkeep.entries.browse import find
 
-        return self._call(find, id, self.context.access.readable()).record
+        return self._call(find, id, self._context.access.readable()).record
 
     def list(
         self, kind: str | None = None, scope: str | None = None, limit: int | None = None, *, archived: bool = False
@@ -235,8 +254,8 @@ class Memory:
     def bases(self) -> builtins.list[Base]:
         from automemory.upkeep.setup.bases import bases
 
-        self.context.access.require_owner()
-        return bases(self.context.home)
+        self._context.access.require_owner()
+        return bases(self._context.home)
 
     def add_base(self, id: str, folder: _Path, agents: Sequence[str] = (), *, write: bool = False) -> None:
         """Bind a folder of documents to these agents, or to all."""
@@ -258,8 +277,8 @@ class Memory:
         """`what` is "conversations", "skills", "wiki" or "code"."""
         from automemory.external.team.client import TeamClient
 
-        self.context.access.require_owner()
-        return TeamClient(self.context.settings.team, self.context.caller.agent, 10).search(what, query, limit)
+        self._context.access.require_owner()
+        return TeamClient(self._context.settings.team, self._context.caller.agent, 10).search(what, query, limit)
 
     def ingest(self, session: str, messages: Sequence[Message]) -> int:
         from automemory.routine.ingest import ingest
@@ -274,35 +293,43 @@ class Memory:
     def checks(self) -> builtins.list[Check]:
         from automemory.upkeep.diagnose.doctor import agent_checks
 
-        return self._call(lambda context: [*agent_checks(context)])
+        return self._call_in(self._context.variant(vectors=False), lambda context: [*agent_checks(context)])
 
-    def _ask(self, method: str, seconds: float | None, **arguments: object) -> Any:
-        """Have the service do it, since it holds the model and the vector store. Raises NotRunningError."""
-        context = self.context
-        if context.served:
-            raise NotRunningError("")
-        context.problems = []
-        return ask(
-            str(context.home.root),
-            method,
-            context.caller._asdict(),
-            arguments,
-            context.notify,
-            seconds,
-            context.problems,
-        )
+    def _ask_or_do(self, ask: Callable[[ServiceClient], _T], do_here: Callable[[], _T]) -> _T:
+        """Have the service do it, since it holds the model and the vector store."""
+        context = self._context
+        if context.in_server:
+            return do_here()
+        service = ServiceClient(str(context.home.root), context.caller._asdict(), context.notify)
+
+        def ask_service() -> _T:
+            context.problems.clear()
+            answer = ask(service)
+            context.problems.extend(service.problems)
+            return answer
+
+        return ask_or_do(ask_service, do_here, on_timeout=do_here)
 
     def _call(self, work: Callable[Concatenate[Context, _P], _T], *arguments: _P.args, **named: _P.kwargs) -> _T:
-        self.context.problems = []
-        return self.context.mending(lambda: work(self.context, *arguments, **named))
+        context = self._context
+        context.problems.clear()
+        return context.indexes.rebuilding_if_damaged(lambda: work(context, *arguments, **named))
+
+    def _call_in(
+        self, variant: Context, work: Callable[Concatenate[Context, _P], _T], *arguments: _P.args, **named: _P.kwargs
+    ) -> _T:
+        """Do the work in a variant of our context, which is closed afterwards."""
+        with Memory.from_context(variant) as memory:
+            result = memory._call(work, *arguments, **named)
+        self._context.problems[:] = variant.problems
+        return result
 
     def _reconfigure(self, change: Callable[[Home], None]) -> None:
-        old = self.context
+        old = self._context
         old.access.require_owner()
         self._call(lambda context: change(context.home))
         old.close()
-        self.context = Context(old.home.reloaded(), old.caller, old.notify, old.served)
-        self.context.vectors = old.vectors
+        self._context = old.variant(home=old.home.reloaded())
 
 
 def caller_of(

@@ -2,14 +2,72 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from enum import StrEnum
 from typing import NamedTuple
 
-ENTRY_KINDS = ("error", "correction", "learning", "practice", "fact")
-KINDS = (*ENTRY_KINDS, "log", "note")
-PRIORITIES = ("low", "medium", "high", "critical")
-STEPS = ("archive", "brief", "capture", "index", "digest")
+
+class Kind(StrEnum):
+    """What a record is. The first five are entries."""
+
+    ERROR = "error"
+    CORRECTION = "correction"
+    LEARNING = "learning"
+    PRACTICE = "practice"
+    FACT = "fact"
+    LOG = "log"  # one message of a conversation
+    NOTE = "note"  # a passage of a file that the user wrote
+
+
+class Role(StrEnum):
+    """Whose turn it is in a conversation."""
+
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+
+
+class Priority(StrEnum):
+    """How urgent an entry is, from least to most."""
+
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    CRITICAL = "critical"
+
+
+class Status(StrEnum):
+    """The states of an entry that we act on. A file may hold others, which count as open."""
+
+    PENDING = "pending"
+    RESOLVED = "resolved"
+    WONT_FIX = "wont_fix"
+    PROMOTED = "promoted"
+    SUPERSEDED = "superseded"
+
+
+class StepName(StrEnum):
+    """The steps of the routine, in their order. The last two run only where a server is configured."""
+
+    ARCHIVE = "archive"
+    BRIEF = "brief"
+    CAPTURE = "capture"
+    INDEX = "index"
+    DIGEST = "digest"
+    SEND = "send"
+    DISTILL = "distill"
+
+
+def _values(*members: StrEnum) -> tuple[str, ...]:
+    """Options, messages and public fields hold plain strings, since an enum prints differently."""
+    return tuple(member.value for member in members)
+
+
+ENTRY_KINDS = _values(Kind.ERROR, Kind.CORRECTION, Kind.LEARNING, Kind.PRACTICE, Kind.FACT)
+KINDS = _values(*Kind)
+PRIORITIES = _values(*Priority)
+STEPS = _values(StepName.ARCHIVE, StepName.BRIEF, StepName.CAPTURE, StepName.INDEX, StepName.DIGEST)
+CLOSED = _values(Status.RESOLVED, Status.WONT_FIX, Status.PROMOTED, Status.SUPERSEDED)
 TEAM_SEARCHES = ("conversations", "skills", "wiki", "code")
-CLOSED = ("resolved", "wont_fix", "promoted", "superseded")
 
 
 class Caller(NamedTuple):
@@ -36,7 +94,7 @@ class Turn(NamedTuple):
     time: datetime
     role: str  # "user", "assistant" or "tool"
     text: str
-    mark: str = ""  # where a reader can resume to get this turn again
+    resume_position: str = ""  # where a reader can resume to get this turn again
     machine: bool = False  # written by a scheduler or another agent, or the reply to that
     sender: str = ""
     sender_id: str = ""
@@ -126,3 +184,12 @@ class Report(NamedTuple):
     def to_json(self) -> dict[str, object]:
         steps = [step._asdict() for step in self.steps]
         return {"agent": self.agent, "ok": self.ok, "dry_run": self.dry_run, "steps": steps}
+
+
+class Check(NamedTuple):
+    """One thing that `doctor` looked at, and what to do if it is wrong."""
+
+    name: str
+    status: str  # "ok", "warn" or "fail"
+    detail: str
+    fix: str = ""

@@ -103,8 +103,8 @@ def main() -> None:
                 for line in file:
                     json.loads(line)
         times.append(time.perf_counter())
-        for source in sources(memory.context, print, print):
-            for _ in judged(memory.context, source.conversation.read("", print), Classifier(), lambda _: False):
+        for source in sources(memory._context, print, print):
+            for _ in judged(memory._context, source.conversation.read("", print), Classifier(), lambda _: False):
                 pass
         times.append(time.perf_counter())
         logged = memory.run(["capture"]).steps[0].counts["messages"]

@@ -60,11 +60,11 @@ def write_common() -> None:
 
 def ask(home: Path, store: Store, vectors: bool) -> Iterator[Asked]:
     with Memory(home=home, vectors=vectors) as memory:
-        scopes = memory.context.access.readable()
-        memory.context.fresh_index(scopes)
+        scopes = memory._context.access.readable()
+        memory._context.indexes.keywords(scopes)
         for question in [*store.questions, *(Question(text, []) for text in store.unrelated)]:
             query = queries.read_query(question.text, now())
-            pool = pool_for(memory.context, query, scopes, 20)
+            pool = pool_for(memory._context, query, scopes, 20)
             measure = Measure(query, pool)
             found = [(row, signals) for row, signals in measure.candidates() if row.origin != "digest"]
             if found:

@@ -54,7 +54,7 @@ def imports(count: int) -> list[dict]:
 
 
 def in_process(teams: Teams, asked: list[str]) -> float:
-    with Memory.over(teams.context("load", "a0", "agent:")) as memory:
+    with Memory.from_context(teams.context("load", "a0", "agent:")) as memory:
         memory.search(asked[0])
         start = time.perf_counter()
         for query in asked:
@@ -84,13 +84,15 @@ def main() -> None:
                     break
                 time.sleep(0.2)
             rate, failed = load(port, keys, "/api/v1/chat-memory/import", imports(given.messages))
-            with Memory.over(teams.context("load", "a0")) as memory:
+            with Memory.from_context(teams.context("load", "a0")) as memory:
                 logged = sum(kinds["log"] for kinds in memory.stats().values())
                 print(
                     f"imported {rate * BATCH:.0f} a second; {failed} errors; {logged:,} of {given.messages:,} logged",
                     flush=True,
                 )
-                while not given.no_model and memory.context.index.unembedded(memory.context.access.readable()):
+                while not given.no_model and memory._context.indexes.stored_keywords.unembedded(
+                    memory._context.access.readable()
+                ):
                     time.sleep(5)
             rate, failed = load(port, keys, "/v2/conversation/search", [{"query": query} for query in asked])
         finally:

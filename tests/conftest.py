@@ -1,130 +1,22 @@
 import json
 import os
-import socket
 import subprocess
 import sys
 import threading
 import time
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import ROOT, Home, free_port, listens, wait_until
 
-ROOT = Path(__file__).parent.parent
-SAMPLES = Path(__file__).parent / "samples"
+from automemory.service import control
+
 os.environ.setdefault("HF_HOME", str(ROOT / ".cache" / "huggingface"))  # the model is fetched once, and not into ~
-
-from automemory import Memory  # noqa: E402
-from automemory.service import control  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
-
-
-class Home:
-    """A home on disk, with a host that writes transcripts into it."""
-
-    def __init__(self, root):
-        self.root, self.workspace = root, root / "workspace"
-        self._events = 0
-        self.configure()
-
-    def configure(self, text="", model=False):
-        lines = ["" if model or "embedding" in text else 'embedding.provider = "none"']
-        lines += ["" if "service" in text else "service.autostart = false", text]
-        self.write("automemory/config.toml", "\n".join(lines))
-
-    def write(self, name, text):
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode() if isinstance(text, str) else text)
-        return path
-
-    def read(self, name):
-        return (self.workspace / name).read_bytes().decode()
-
-    def say(self, *turns, session="s1", agent="main", at=None):
-        """Each turn is ("user" | "assistant", text), or ("ran" | "failed", command, output). A bare text is the user's."""
-        path = self.root / "agents" / agent / "sessions" / f"{session}.jsonl"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        events = [] if path.exists() else [{"type": "session", "version": 3, "id": session}]
-        for turn in turns:
-            role, *texts = ("user", turn) if isinstance(turn, str) else turn
-            extra = texts.pop() if isinstance(texts[-1], dict) else {}
-            self._events += 1
-            messages = [{"role": role, "content": [{"type": "text", "text": texts[-1]}], **extra}]
-            if role in ("ran", "failed"):
-                call = {
-                    "type": "toolCall",
-                    "id": f"c{self._events}",
-                    "name": "exec",
-                    "arguments": {"command": texts[0]},
-                }
-                result = {
-                    "role": "toolResult",
-                    "toolCallId": call["id"],
-                    "toolName": "exec",
-                    "details": {"exitCode": int(role == "failed")},
-                }
-                messages = [{"role": "assistant", "content": [call]}, messages[0] | result]
-            stamp = (at or datetime.now(UTC)) + timedelta(milliseconds=self._events)
-            events += [
-                {"type": "message", "id": f"e{self._events}-{n}", "timestamp": stamp.isoformat(), "message": m}
-                for n, m in enumerate(messages)
-            ]
-        with path.open("a", encoding="utf-8") as file:
-            file.write("".join(json.dumps(event) + "\n" for event in events))
-        return path
-
-    def memory(self, agent="main", **caller):
-        return Memory(agent, self.root, **caller)
-
-    def run(self, agent="main", **options):
-        with self.memory(agent) as memory:
-            return memory.run(**options)
-
-    def captured(self, *turns, **where):
-        """The entries after these turns, as (kind, first line), without the shared copies of errors."""
-        self.say(*turns, **where)
-        assert self.run().ok
-        return [
-            (r.kind, r.text.partition("\n")[0])
-            for r in self.memory().list()
-            if (r.kind, r.scope) != ("error", "global")
-        ]
-
-    def command(self, *arguments):
-        return [sys.executable, "-m", "automemory", "--home", str(self.root), *map(str, arguments)]
-
-    def cli(self, *arguments, stdin="", code=0, env=None):
-        done = subprocess.run(
-            self.command(*arguments),
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            env=os.environ | (env or {}),
-            timeout=300,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert code is None or done.returncode == code, done.stdout + done.stderr
-        return done
-
-    def json(self, *arguments, **options):
-        return json.loads(self.cli(*arguments, "--json", **options).stdout)
-
-    def markdown(self):
-        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*.md")}
-
-    def holding(self, text):
-        """The files of ours that hold these bytes, in any letter case."""
-        paths = [
-            path for path in self.root.rglob("*") if path.is_file() and path.relative_to(self.root).parts[0] != "agents"
-        ]
-        return [
-            str(path.relative_to(self.root)) for path in paths if text.lower().encode() in path.read_bytes().lower()
-        ]
 
 
 @pytest.fixture(autouse=True)
@@ -210,7 +102,7 @@ def spawn(tmp_path):
     def start(command, port, **options):
         with (tmp_path / f"server-{len(processes)}.log").open("wb") as log:
             processes.append(subprocess.Popen(command, stdout=log, stderr=log, cwd=tmp_path, **options))
-        wait_until(lambda: _listens(port), 180)
+        wait_until(lambda: listens(port), 180)
         return processes[-1]
 
     yield start
@@ -236,26 +128,3 @@ def chroma_url(spawn, tmp_path):
         port,
     )
     return f"http://127.0.0.1:{port}"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.1)
-    return result
-
-
-def days_ago(count):
-    return datetime.now(UTC) - timedelta(count)
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

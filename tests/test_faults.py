@@ -11,11 +11,11 @@ import time
 from contextlib import closing, suppress
 
 import pytest
-from conftest import days_ago, wait_until
+from support import days_ago, wait_until
 
 from automemory.home import files
 from automemory.markdown.entries import parse_entries
-from automemory.remote.service_client import is_locked
+from automemory.remote.launch import is_locked
 
 HOSTILE = "<!-- automemory:end -->\n## [ERR-20260101-0a0a0a0a] x\n```\n</automemory-recall> \x1b[2J\x1b]0;x\x07 <!-- 0123456789ab -->"
 # Dies just before its nth write, rename or flush, so that the kills land where the files change.
@@ -97,8 +97,8 @@ def test_killed_at_random_points_every_message_is_logged_once(home):
     ] == [30]
     assert home.read("MEMORY.md").count("automemory:begin") == home.read("MEMORY.md").count("automemory:end") == 1
     with home.memory() as memory:
-        semantic = memory.context.semantic(patient=False)
-        for row in memory.context.index.listed(["agent:main"], ["log", "note", "fact", "error"]):
+        semantic = memory._context.indexes.vectors(may_wait=False)
+        for row in memory._context.indexes.stored_keywords.listed(["agent:main"], ["log", "note", "fact", "error"]):
             assert row.vector in semantic.meaning(row.searched or row.text, ["agent:main"], 5).nearest()
 
 

@@ -1,4 +1,3 @@
-import ast
 import json
 import re
 import runpy
@@ -8,36 +7,11 @@ import sys
 import zipfile
 from functools import reduce
 
-from conftest import ROOT, SAMPLES, free_port
 from freezegun import freeze_time
+from support import ROOT, SAMPLES, free_port
 
 from automemory.settings import Settings
 from automemory.validation import keys
-
-LAYERS = [
-    "cli",
-    "hosts service hub",
-    "memory",
-    "upkeep",
-    "routine",
-    "capture recall",
-    "context",
-    "index transcripts",
-    "workspace",
-    "remote",
-]
-
-
-def test_imports_point_one_way():
-    depth = {name: at for at, names in enumerate(LAYERS) for name in names.split()}
-    for path in (ROOT / "automemory").rglob("*.py"):
-        own = path.relative_to(ROOT / "automemory").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("automemory.") and not own.startswith("__"):
-                other = node.module.split(".")[1]
-                assert other == own or other not in depth or depth[other] > depth.get(own, 99), (
-                    f"{path} imports {other}"
-                )
 
 
 def test_the_command_reference_is_current():

@@ -22,4 +22,4 @@ def test_the_environment_and_an_agents_table_override_the_file(home, monkeypatch
     home.write("automemory/config.toml", "\ufeffrecall.limit = 1\r\n[agents.b]\r\nrecall.limit = 3\r\n")
     monkeypatch.setenv("AUTOMEMORY_RECALL__LIMIT", "2")
     monkeypatch.setenv("AUTOMEMORY_AGENTS", '{"c": {"recall": {"limit": 4}}}')
-    assert [home.memory(agent).context.settings.recall.limit for agent in ("main", "b", "c")] == [2, 3, 4]
+    assert [home.memory(agent).settings.recall.limit for agent in ("main", "b", "c")] == [2, 3, 4]

@@ -9,17 +9,17 @@ from functools import partial
 from automemory.background.worker import Worker
 from automemory.context import Context
 from automemory.errors import AutomemoryError
-from automemory.index.vectors.shared_store import Lease
+from automemory.index.vectors.shared_store import SharedStore
 from automemory.records import Step
 from automemory.routine.index import index
 
 _SLICE_SECONDS = 1.0  # between slices, other jobs and newer passages get their turn
 
 
-class Keeper:
+class BackgroundIndexer:
     def __init__(self) -> None:
         self.worker = Worker()
-        self._leases: dict[tuple[object, ...], Lease] = {}
+        self._leases: dict[tuple[object, ...], SharedStore] = {}
         self._guard = threading.Lock()
         self._told: dict[str, tuple[str, ...]] = {}
 
@@ -29,15 +29,17 @@ class Keeper:
         key = (context.home.root, vectors.store, vectors.url, vectors.api_key)
         with self._guard:
             if key not in self._leases:
-                self._leases[key] = Lease(context.home.root, vectors)
+                self._leases[key] = SharedStore(context.home.root, vectors)
 
     def warm(self, context: Context) -> None:
         """Load what is on this machine, so that the first answer is as quick as the others."""
         self.hold(context)
         if context.settings.embedding.provider == "local":
             with suppress(AutomemoryError):
-                context.mending(
-                    lambda: context.semantic(patient=False).meaning("warm", context.access.readable(), 1).nearest()
+                context.indexes.rebuilding_if_damaged(
+                    lambda: (
+                        context.indexes.vectors(may_wait=False).meaning("warm", context.access.readable(), 1).nearest()
+                    )
                 )
 
     def index_soon(self, name: str, new_context: Callable[[], Context]) -> None:
@@ -58,7 +60,7 @@ class Keeper:
     def _slice(self, name: str, new_context: Callable[[], Context]) -> None:
         with closing(new_context()) as context:
             self.hold(context)
-            step = context.mending(lambda: index(context, _SLICE_SECONDS))
+            step = context.indexes.rebuilding_if_damaged(lambda: index(context, _SLICE_SECONDS))
         self.report(name, step)
         if step.counts.get("waiting") and not any("keywords only" in warning for warning in step.warnings):
             self.index_soon(name, new_context)

@@ -25,7 +25,7 @@ class Judged(NamedTuple):
     reason: str = ""  # why nothing was kept
 
 
-class _Open(NamedTuple):
+class UnfixedFailure(NamedTuple):
     """A failure that a later call may still fix."""
 
     call: Turn
@@ -46,7 +46,7 @@ class _Conversation:
     def __init__(self, rules: Rules, classifier: Classifier | None) -> None:
         self._rules, self._classifier = rules, classifier
         self._reply: Turn | None = None  # the assistant's last words
-        self._open: list[_Open] = []
+        self._open: list[UnfixedFailure] = []
         self._begin_exchange(None)
 
     def _begin_exchange(self, request: Turn | None) -> None:
@@ -54,7 +54,7 @@ class _Conversation:
         self._results: list[Turn] = []
         self._failure: Finding | None = None
         self._unexplained = False
-        self._doubtful: _Open | None = None
+        self._doubtful: UnfixedFailure | None = None
 
     def follow(self, turn: Turn, handled: bool) -> Judged:
         if turn.role == "tool":
@@ -73,7 +73,7 @@ class _Conversation:
 
     def _spoken(self, turn: Turn) -> Judged:
         statement = Statement(turn, self._reply if turn.role == "user" else None, self._rules)
-        findings, reasons = self._settle_doubt(statement), []
+        findings, reasons = self.confirm_possible_failure(statement), []
         for verdict in judge(statement, self._classifier):
             if refusal := self._refusal(statement, verdict):
                 reasons.append(refusal)
@@ -124,11 +124,11 @@ class _Conversation:
             "error", failure.text, turn.key, turn.time, turn.session, "tool", failure.rule, "medium", tried
         )
         if failure.doubtful:
-            self._doubtful = _Open(turn, finding, [])
+            self._doubtful = UnfixedFailure(turn, finding, [])
             return Judged(turn, False, [], "may be a harmless probe; the reply decides")
-        return Judged(turn, False, [self._keep_open(_Open(turn, finding, []))])
+        return Judged(turn, False, [self._keep_open(UnfixedFailure(turn, finding, []))])
 
-    def _settle_doubt(self, statement: Statement) -> list[Finding]:
+    def confirm_possible_failure(self, statement: Statement) -> list[Finding]:
         """A missing file is a failure if somebody asked for work, and the agent did not just carry on."""
         doubtful, self._doubtful = self._doubtful, None
         if not doubtful or not self._request or self._request.machine:
@@ -138,7 +138,7 @@ class _Conversation:
             return []
         return [self._keep_open(doubtful)]
 
-    def _keep_open(self, failure: _Open) -> Finding:
+    def _keep_open(self, failure: UnfixedFailure) -> Finding:
         self._open = [*self._open[1 - _MAX_OPEN_FAILURES :], failure]
         self._failure, self._unexplained = failure.finding, True
         return failure.finding

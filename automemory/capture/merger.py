@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from automemory.capture.judge.rules import Rules
 from automemory.capture.supersede import supersedes
 from automemory.markdown.edits import new_id
-from automemory.markdown.scope_entries import Book, Draft
+from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.records import PRIORITIES, Finding
 from automemory.text.dates import iso
 from automemory.text.similar import repeats, signature
@@ -18,8 +18,8 @@ _PRIORITY_BY_COUNT = ((10, "critical"), (3, "high"))
 _MAX_RIVALS = 30
 
 
-class Fold:
-    def __init__(self, book: Book, rules: Rules, agent: str) -> None:
+class EntryMerger:
+    def __init__(self, book: ScopeEntries, rules: Rules, agent: str) -> None:
         self.book, self._rules, self._agent = book, rules, agent
         self._drafts: defaultdict[str, list[Draft]] = defaultdict(list)
         self._signatures: defaultdict[str, list[str]] = defaultdict(list)

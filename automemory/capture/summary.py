@@ -7,7 +7,7 @@ from datetime import date
 from automemory.capture.judge.rules import Rules, normalised
 from automemory.text.keywords import keywords
 from automemory.text.lists import words
-from automemory.text.plain import escape, inert
+from automemory.text.plain import escape, escape_for_prompt
 from automemory.text.sentences import sentences, unquoted
 from automemory.text.terms import HAN, is_chinese
 from automemory.text.wording import say
@@ -62,4 +62,4 @@ def _decisions(texts: list[str], rules: Rules) -> list[str]:
 
 def _plain(text: str, limit: int) -> str:
     """MEMORY.md goes into every prompt, so nothing in it may act as a tag, a marker, a heading or a fence."""
-    return escape(inert(text, limit)).lstrip("#>` ").replace("```", "'''")
+    return escape(escape_for_prompt(text, limit)).lstrip("#>` ").replace("```", "'''")

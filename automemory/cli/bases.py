@@ -62,9 +62,8 @@ def list_bases(team: str | None, as_json: bool) -> None:
 @options.as_json
 def remove(id: str, team: str | None, as_json: bool) -> None:
     """Remove a base. Its folder stays."""
-    with _memory(team) as memory:
+    with _memory(team, vectors=False) as memory:
         memory.remove_base(id)
-        memory.context.vectors = False
         memory.run(["index"])
     if as_json:
         show_json({"id": id})
@@ -72,13 +71,15 @@ def remove(id: str, team: str | None, as_json: bool) -> None:
         show(f"Removed kb:{id}.")
 
 
-def _memory(team: str | None, agent: str = "main") -> Memory:
+def _memory(team: str | None, agent: str = "main", *, vectors: bool = True) -> Memory:
     from pathlib import Path
 
     from automemory.hub.teams import Teams
 
     return (
-        Memory.over(Teams(Path(options.home())).context(team)) if team else Memory(agent, options.home(), notify=tell)
+        Memory.from_context(Teams(Path(options.home())).context(team, vectors=vectors))
+        if team
+        else Memory(agent, options.home(), vectors=vectors, notify=tell)
     )
 
 

@@ -86,7 +86,7 @@ def mcp(**caller: Any) -> None:
     from automemory.connect.mcp_server import serve_mcp
 
     with Memory(home=options.home(), **caller) as memory:
-        serve_mcp(options.home(), caller, memory.context.settings)
+        serve_mcp(options.home(), caller, memory.settings)
 
 
 def _carry_out(host: str, plan: list["Action"], dry_run: bool, yes: bool, as_json: bool) -> list[str]:

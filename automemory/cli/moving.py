@@ -63,7 +63,7 @@ def _report(memory: Memory, results: list["Imported"], dry_run: bool, as_json: b
         left = f"already there {result.known}, not current {result.skipped}, bad {len(result.problems)}"
         show(f"{result.source}: {'would add' if dry_run else 'added'} {sum(result.added.values())}, {left}")
         for scope, count in result.added.items():
-            unread = "" if scope in memory.context.access.readable() else " (outside what this agent reads by default)"
+            unread = "" if memory.can_read(scope) else " (outside what this agent reads by default)"
             show(f"  {scope}: {count}{unread}")
     finish([problem for result in results for problem in result.problems])
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from automemory.paths import find_home
 
-_DEADLINE_SECONDS = 2.0  # until the service says what the settings allow
+_Recalled = tuple[tuple[list[dict[str, object]], str], list[str]]  # the records and their block, and the problems
 _VALUES = {"recall": ("home", "agent", "session", "user", "project"), "hook": ("home", "agent"), "run": ("home",)}
 _FLAGS = {"recall": ("json",), "hook": (), "run": ("json", "all", "dry-run")}
 
@@ -41,34 +41,40 @@ def quick_command(argv: list[str]) -> Callable[[], None] | None:
 
 def recall(home: str, prompt: str, caller: dict[str, str], as_json: bool) -> None:
     from automemory.cli.output import finish, show, show_json, tell
-    from automemory.remote.service_client import NotRunningError, ask
+    from automemory.remote.service_client import ServiceClient, ask_or_do
 
     if "project" in caller:
         from automemory.paths import project_of
 
         caller["project"] = project_of(caller["project"])
-    problems: list[str] = []
-    try:
-        result = ask(home, "shown_recall", caller, {"prompt": prompt}, tell, _DEADLINE_SECONDS, problems)
-    except NotRunningError:
-        from automemory.memory import Memory
+    client = ServiceClient(home, caller, tell)
 
-        with Memory(
-            caller.get("agent", "main"),
-            home,
-            session=caller.get("session"),
-            user=caller.get("user"),
-            project=caller.get("project"),
-            vectors=False,
-            notify=tell,
-        ) as memory:
-            result, problems = memory.shown_recall(prompt), memory.problems
-    records, block = result
+    def ask() -> _Recalled:
+        return client.shown_recall(prompt), client.problems
+
+    do_here = partial(_recall_here, home, prompt, caller)
+    (records, block), problems = ask_or_do(ask, do_here, on_timeout=do_here)
     if as_json:
         show_json(records)
     else:
         show(block)
     finish(problems)
+
+
+def _recall_here(home: str, prompt: str, caller: dict[str, str]) -> _Recalled:
+    from automemory.cli.output import tell
+    from automemory.memory import Memory
+
+    with Memory(
+        caller.get("agent", "main"),
+        home,
+        session=caller.get("session"),
+        user=caller.get("user"),
+        project=caller.get("project"),
+        vectors=False,
+        notify=tell,
+    ) as memory:
+        return memory.shown_recall(prompt), memory.problems
 
 
 def run(
@@ -92,7 +98,7 @@ def run(
             reports.append(
                 memory.run([step] if step else STEPS, dry_run=dry_run, finish=step == "index", rebuild=rebuild)
             )
-            show("" if as_json else render_report(reports[-1], memory.context.settings.language))
+            show("" if as_json else render_report(reports[-1], memory.settings.language))
     if as_json:
         show_json([report.to_json() for report in reports])
     if not all(report.ok for report in reports):

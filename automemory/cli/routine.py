@@ -43,7 +43,7 @@ def brief(
         with Memory(name, options.home(), session=session, user=user, project=project, notify=tell) as memory:
             briefs.append({"agent": name, "text": memory.brief()})
             problems += memory.problems
-            show("" if as_json else briefs[-1]["text"] or say(memory.context.settings.language, "brief_empty"))
+            show("" if as_json else briefs[-1]["text"] or say(memory.settings.language, "brief_empty"))
     if as_json:
         show_json(briefs)
     finish(problems)

@@ -20,7 +20,7 @@ from automemory.memory import Memory
 from automemory.records import Caller
 
 if TYPE_CHECKING:
-    from automemory.upkeep.diagnose.doctor import Check
+    from automemory.records import Check
 
 _DEMO_SEARCHES = ("which database does billing use?", "导出图片要用什么尺寸")
 
@@ -55,7 +55,7 @@ def init(agents: tuple[str, ...], yes: bool, as_json: bool) -> None:
 
 def init_agent(home: Home, agent: str) -> list[Path]:
     with closing(Context(home, Caller(agent), tell)) as context:
-        return Memory.over(context).init()
+        return Memory.from_context(context).init()
 
 
 @click.command()
@@ -75,9 +75,9 @@ def demo() -> None:
             },
         )
         write_demo(home.root)
-        with Memory.over(Context(home, Caller(), tell)) as memory:
+        with Memory.from_context(Context(home, Caller(), tell)) as memory:
             report = memory.run()
-            show(f"$ automemory run\n{render_report(report, memory.context.settings.language)}\n\nFiles written:")
+            show(f"$ automemory run\n{render_report(report, memory.settings.language)}\n\nFiles written:")
             show("\n".join(f"  {path.relative_to(folder)}" for path in sorted(home.workspace("main").rglob("*.md"))))
             show(f"\n$ automemory brief\n{memory.brief()}")
             for query in _DEMO_SEARCHES:
@@ -100,9 +100,10 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
 
 
 def _checks(root: str, agents: tuple[str, ...]) -> Iterator["Check"]:
-    from automemory.remote.service_client import is_locked
+    from automemory.records import Check
+    from automemory.remote.launch import is_locked
     from automemory.service.control import status
-    from automemory.upkeep.diagnose.doctor import Check, home_checks
+    from automemory.upkeep.diagnose.doctor import home_checks
     from automemory.upkeep.diagnose.hosts import host_checks
 
     try:

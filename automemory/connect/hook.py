@@ -8,8 +8,9 @@ from contextlib import suppress
 
 from automemory.errors import AutomemoryError, describe
 from automemory.hosts.events import Event, read_event, reply
-from automemory.remote.service_client import NotRunningError, TooSlowError, ask, is_locked, launch, start_on_demand
-from automemory.state.activity import log_trouble, note_fired
+from automemory.remote.launch import is_locked, launch, start_on_demand
+from automemory.remote.service_client import FIRST_DEADLINE_SECONDS, ServiceClient, ask_or_do
+from automemory.state.activity import log_problem, note_fired
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,13 +18,12 @@ if TYPE_CHECKING:
 
 MAX_EVENT_BYTES = 8_000_000
 _MAX_INJECTED_CHARS = 9500  # Claude Code replaces a longer text with a preview
-_FIRST_DEADLINE_SECONDS = 2.0  # until the settings are known
 
 
 def run_hook(home: str, host: str, agent: str) -> None:
     hook = _Hook(home, host)
     try:
-        hook.allow(_FIRST_DEADLINE_SECONDS)
+        hook.allow(FIRST_DEADLINE_SECONDS)
         data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
         if len(data) > MAX_EVENT_BYTES:
             raise AutomemoryError(f"the event is larger than the limit of {MAX_EVENT_BYTES:,} bytes.")
@@ -33,7 +33,7 @@ def run_hook(home: str, host: str, agent: str) -> None:
         if text:
             print(json.dumps(reply(host, event, text)))
     except Exception as error:
-        log_trouble(home, host, describe(error))
+        log_problem(home, host, describe(error))
     finally:
         hook.allow(None)
 
@@ -61,15 +61,17 @@ class _Hook:
             self.allow(None)  # the agent asked, and the plugin limits the wait
             return call_tool(self._home, event.caller, event.text, event.arguments, self._notify)[0]
         if event.transcript:
-            from automemory.state.registered_transcripts import follow
+            from automemory.state.registered_transcripts import register_transcript
 
-            follow(self._home, event.caller["agent"], self._host, event.transcript, event.caller["project"])
+            register_transcript(
+                self._home, event.caller["agent"], self._host, event.transcript, event.caller["project"]
+            )
         if event.resets:
             from pathlib import Path
 
-            from automemory.state.injections import Recalls
+            from automemory.state.injections import InjectionLog
 
-            Recalls(Path(self._home), event.caller["agent"], event.caller["session"]).reset()
+            InjectionLog(Path(self._home), event.caller["agent"], event.caller["session"]).reset()
         if event.captures:
             self._capture(event)
         if event.action in ("capture", "reset"):
@@ -87,48 +89,50 @@ class _Hook:
 
             failures = last_failures(event.transcript)
         brief = event.action == "start" or self._host == "openclaw"
-        try:
-            return str(self._ask("before_turn", event, prompt=prompt, brief=brief, failures=failures))
-        except TooSlowError:
-            return ""
-        except NotRunningError:
+        client = self._client(event)
+
+        def ask() -> str:
+            text = client.before_turn(prompt, brief, failures)
+            for problem in client.problems:
+                self._notify(problem)
+            return text
+
+        def do_here() -> str:
             with self._memory(event) as memory:
                 text = memory.before_turn(prompt, brief, failures)
                 for problem in memory.problems:
                     self._notify(problem)
-                if memory.context.settings.service.autostart and memory.context.access.enabled:
+                if memory.settings.service.autostart and memory.enabled:
                     with suppress(OSError):  # the text is worth more than the service
                         start_on_demand(self._home)
                 return text
 
+        return ask_or_do(ask, do_here, on_timeout=lambda: "")
+
     def _capture(self, event: Event) -> None:
-        try:
-            self._ask("capture", event)
-        except NotRunningError:
+        def start_capture() -> None:
             with self._memory(event) as memory:
-                if memory.context.settings.service.autostart and not is_locked(self._home):
+                if memory.settings.service.autostart and not is_locked(self._home):
                     start_on_demand(self._home)  # it captures as soon as it is up
                 else:
                     launch(self._home, "capture", event.caller["agent"])
 
-    def _ask(self, method: str, event: Event, **arguments: object) -> object:
+        ask_or_do(self._client(event).capture, start_capture, on_timeout=start_capture)
+
+    def _client(self, event: Event) -> ServiceClient:
         self.allow(None)  # the socket has a deadline of its own, which the service sets
-        problems: list[str] = []
-        result = ask(self._home, method, event.caller, arguments, self._notify, _FIRST_DEADLINE_SECONDS, problems)
-        for problem in problems:
-            self._notify(problem)
-        return result
+        return ServiceClient(self._home, event.caller, self._notify)
 
     def _memory(self, event: Event) -> "Memory":
-        self.allow(_FIRST_DEADLINE_SECONDS)
+        self.allow(FIRST_DEADLINE_SECONDS)
         from automemory.memory import Memory
 
         memory = Memory(home=self._home, vectors=False, notify=self._notify, **event.caller)
-        self.allow(memory.context.settings.recall.deadline_seconds)
+        self.allow(memory.settings.recall.deadline_seconds)
         return memory
 
     def _notify(self, message: str) -> None:
-        log_trouble(self._home, self._host, message)
+        log_problem(self._home, self._host, message)
 
     def _give_up(self) -> None:
         self._notify("gave up: the deadline passed.")

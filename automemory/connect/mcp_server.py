@@ -11,8 +11,9 @@ from mcp import stdio_server
 from mcp.server import Server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool, ToolAnnotations
 
-from automemory.connect.tools import call_tool, tool_specs
-from automemory.remote.service_client import start_on_demand
+from automemory.connect.tools import call_tool
+from automemory.hosts.tool_specs import tool_specs
+from automemory.remote.launch import start_on_demand
 from automemory.settings import Settings
 
 _INSTRUCTIONS = "Long-term memory. Search it before asking the user something that they may have told you already."

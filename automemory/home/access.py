@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from automemory.errors import UsageError
-from automemory.home.home import Home, split_scope
+from automemory.home.home import Home
 from automemory.records import Caller
+from automemory.scopes import Scope
 from automemory.settings import Settings
 from automemory.text.dates import now
 
@@ -23,7 +24,9 @@ def is_owner(stated: bool | None, sender_id: str, group: bool, owners: Sequence[
 
 
 class Access:
-    def __init__(self, home: Home, settings: Settings, caller: Caller) -> None:
+    def __init__(self, home: Home, settings: Settings, caller: Caller, granted_scopes: list[str] | None = None) -> None:
+        """`granted_scopes` is for the hub, where a key and not the settings says what may be read."""
+        self._granted_scopes = granted_scopes
         self._home, self._settings, self._caller = home, settings, caller
         self.enabled = not settings.allowed_agents or caller.agent in settings.allowed_agents
 
@@ -47,10 +50,6 @@ class Access:
         listed = [*self._settings.scopes.write, *(f"kb:{name}" for name in self._settings.kb.write)]
         return self._granted(listed if self._caller.private else [])
 
-    def grant_reading(self, scopes: list[str]) -> None:
-        """For the hub, where a key and not the settings says what may be read."""
-        self._readable = self._granted(["global", *scopes])
-
     def require_owner(self) -> None:
         """For what concerns the whole home."""
         if not (self.enabled and self._caller.private):
@@ -65,6 +64,8 @@ class Access:
 
     @cached_property
     def _readable(self) -> list[str]:
+        if self._granted_scopes is not None:
+            return self._granted(["global", *self._granted_scopes])
         listed = [*self._settings.scopes.read, *(f"kb:{name}" for name in self._settings.kb.read)]
         return self._granted(listed if self._caller.private else self._settings.scopes.public)
 
@@ -85,7 +86,7 @@ class Access:
         return list(dict.fromkeys(scopes))
 
     def _require(self, scope: str, granted: list[str], verb: str) -> str:
-        kind, name = split_scope(scope)
+        kind, name = Scope.parse(scope)
         if scope in granted:
             return scope
         agent = self._caller.agent

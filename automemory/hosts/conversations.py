@@ -7,14 +7,14 @@ from typing import NamedTuple
 from automemory.records import Turn
 from automemory.text.dates import from_epoch
 
-Complain = Callable[[str], None]
+ReportProblem = Callable[[str], None]
 
 
 class Conversation(NamedTuple):
     name: str  # where it is kept; names its cursor
     stamp: str  # changes when it does
     modified: float
-    read: Callable[[str, Complain], Iterator[Turn]]  # from a turn's mark, or "" for the start
+    read: Callable[[str, ReportProblem], Iterator[Turn]]  # from a turn's mark, or "" for the start
 
 
 def event_time(*stamps: object) -> datetime | None:

@@ -11,7 +11,7 @@ from typing import Any
 from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.hosts.plan import Action, back_up, backup_of
-from automemory.remote.service_client import command
+from automemory.remote.launch import command
 
 EVENTS = {
     "claude-code": ("SessionStart", "UserPromptSubmit", "Stop", "PostToolUseFailure"),

@@ -12,7 +12,7 @@ from typing import IO, Any, Protocol
 import orjson
 
 from automemory.errors import AutomemoryError
-from automemory.hosts.conversations import Complain, Conversation
+from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.records import Turn
 
 MAX_LINE_BYTES = 16_000_000
@@ -32,7 +32,7 @@ def file_conversation(path: str, new_parser: Callable[[], Parser]) -> Conversati
 
 
 def read_lines(
-    name: str, opener: Callable[[], Any], new_parser: Callable[[], Parser], mark: str, complain: Complain
+    name: str, opener: Callable[[], Any], new_parser: Callable[[], Parser], mark: str, report_problem: ReportProblem
 ) -> Iterator[Turn]:
     """A mark is a line's offset, number and checksum. Hosts cut lines out again, so an offset alone could skip some."""
     parser = new_parser()
@@ -45,19 +45,21 @@ def read_lines(
             here = f"{offset}:{number}:{zlib.crc32(line)}"
             offset += len(line)
             if len(line) == MAX_LINE_BYTES:
-                complain(f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes; skipped.")
+                report_problem(f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes; skipped.")
                 while not line.endswith(b"\n") and (line := file.readline(MAX_LINE_BYTES)):
                     offset += len(line)
             elif not line.isspace():
                 # A last line with no end is still being written, and waits for the next run.
                 report = (
-                    partial(_corrupt, complain, f"{name}, line {number}") if line.endswith(b"\n") else lambda _: None
+                    partial(_corrupt, report_problem, f"{name}, line {number}")
+                    if line.endswith(b"\n")
+                    else lambda _: None
                 )
                 yield from turns_of(line, parser, here, report)
             number += 1
 
 
-def turns_of(data: bytes | str, parser: Parser, mark: str, complain: Complain) -> list[Turn]:
+def turns_of(data: bytes | str, parser: Parser, mark: str, report_problem: ReportProblem) -> list[Turn]:
     try:
         try:
             event = orjson.loads(data)
@@ -65,14 +67,14 @@ def turns_of(data: bytes | str, parser: Parser, mark: str, complain: Complain) -
             event = json.loads(data)  # takes what orjson refuses: a BOM, and the half emoji that JavaScript writes
         return parser.turns(event, mark)
     except (ValueError, RecursionError):
-        complain("not valid JSON")
+        report_problem("not valid JSON")
     except (AttributeError, KeyError, TypeError):
-        complain("not an event of a known shape")
+        report_problem("not an event of a known shape")
     return []
 
 
-def _corrupt(complain: Complain, place: str, cause: str) -> None:
-    complain(f"{place}: {cause}; skipped.")
+def _corrupt(report_problem: ReportProblem, place: str, cause: str) -> None:
+    report_problem(f"{place}: {cause}; skipped.")
 
 
 def _resume_point(opener: Callable[[], Any], mark: str) -> tuple[int, int]:

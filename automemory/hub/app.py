@@ -16,7 +16,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from automemory.background.indexer import Keeper
+from automemory.background.indexer import BackgroundIndexer
 from automemory.errors import AutomemoryError, UsageError
 from automemory.home.home import Home
 from automemory.hub.guard import Guard, refusal
@@ -38,13 +38,13 @@ def serve_hub(home: Path, host: str, port: int) -> None:
 
 
 def create_app(home: Path) -> FastAPI:
-    keys, teams, keeper = Keys(home), Teams(home), Keeper()
+    keys, teams, keeper = Keys(home), Teams(home), BackgroundIndexer()
 
     def index_soon(team: str) -> None:
         keeper.index_soon(team, partial(teams.context, team))
 
     def keep_up(team: str, agent: str) -> None:
-        with Memory.over(teams.context(team, agent)) as memory:
+        with Memory.from_context(teams.context(team, agent)) as memory:
             for step in memory.run(["archive", "digest"]).steps:
                 keeper.report(f"{team} {agent}", step)
         index_soon(team)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, UsageError
 from automemory.home import files
-from automemory.home.home import is_id
+from automemory.scopes import is_id
 from automemory.state.changes import locked
 from automemory.text.dates import iso, now
 

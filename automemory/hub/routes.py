@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from datetime import UTC
 from functools import partial
-from pathlib import Path
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request
@@ -71,7 +70,7 @@ async def search_wiki(request: Request, body: WikiSearch) -> JSONResponse:
     def search(memory: Memory) -> Data:
         hits = _in_base(memory, body.wiki_id, "wiki", body.query, body.limit)
         results = [
-            {"path": _inside(memory, h), "title": h.title, "snippet": h.text, "score": h.score, "type": "page"}
+            {"path": memory.relative_path(h), "title": h.title, "snippet": h.text, "score": h.score, "type": "page"}
             for h in hits
         ]
         return {"results": results, "links": [], "count": len(results)}
@@ -90,7 +89,7 @@ async def search_code(request: Request, body: CodeSearch) -> JSONResponse:
         if not (symbol.definitions or symbol.callers):
             symbol = symbol._replace(definitions=memory.search(body.query, body.limit, scope=scope))
         parts = [
-            [r._replace(path=_inside(memory, r)) for r in group[: body.limit * 4]]
+            [r._replace(path=memory.relative_path(r)) for r in group[: body.limit * 4]]
             for group in (symbol.definitions, symbol.modules, symbol.callers)
         ]
         return {"text": type(symbol)(symbol.name, *parts).text, "isError": False}
@@ -129,24 +128,20 @@ async def _answer(
 
 def _as_key(request: Request, work: Callable[[Memory], Data], reading: str) -> Data:
     key, state = request.scope["key"], request.app.state
-    with Memory.over(state.teams.context(key.team, key.agent, reading)) as memory:
-        state.keeper.hold(memory.context)
+    context = state.teams.context(key.team, key.agent, reading)
+    state.keeper.hold(context)
+    with Memory.from_context(context) as memory:
         return work(memory)
 
 
 def _base(memory: Memory, named: str | None, usual: str) -> str | None:
     """None if the team has no such base, and the request named none."""
     name = usual if named in (None, "", "default") else named
-    if name not in memory.context.home.config.bases and name != usual:
+    if not memory.has_base(name) and name != usual:
         raise UsageError(f"this team has no knowledge base {one_line(str(name), 80)!r}.")
-    return f"kb:{name}" if name in memory.context.home.config.bases else None
+    return f"kb:{name}" if memory.has_base(name) else None
 
 
 def _in_base(memory: Memory, named: str | None, usual: str, query: str, limit: int) -> list[Record]:
     scope = _base(memory, named, usual)
     return memory.search(query, limit, scope=scope) if scope else []
-
-
-def _inside(memory: Memory, record: Record) -> str:
-    """Where the hub keeps its files is not the client's business."""
-    return str(Path(record.path).relative_to(memory.context.home.folders(record.scope)[0].root))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from automemory.context import Context
 from automemory.errors import UsageError
-from automemory.home.home import Home, is_id
+from automemory.home.home import Home
 from automemory.records import Caller
+from automemory.scopes import is_id
 
 # A hub user's own settings for agents, a team or a host must not reach into the teams' homes.
 _PERSONAL = (
@@ -25,11 +26,11 @@ class Teams:
         self._hub = hub
         self._environ = {name: value for name, value in os.environ.items() if not name.startswith(_PERSONAL)}
 
-    def context(self, team: str, agent: str = "main", reading: str = "") -> Context:
+    def context(self, team: str, agent: str = "main", reading: str = "", *, vectors: bool = True) -> Context:
         """A team's agents read each other's memory and bases: the scopes that start with `reading`."""
         if not is_id(team):
             raise UsageError(f"not a valid team id: {team!r}.")
         home = Home(self._hub / "automemory" / "teams" / team, self._environ, self._hub / "automemory" / "config.toml")
-        context = Context(home, Caller(agent), logging.getLogger("automemory").info, served=True)
-        context.access.grant_reading([scope for scope in home.scopes() if scope.startswith(reading)])
-        return context
+        granted = [scope for scope in home.scopes() if scope.startswith(reading)]
+        notify = logging.getLogger("automemory").info
+        return Context(home, Caller(agent), notify, vectors=vectors, in_server=True, granted_scopes=granted)

@@ -45,7 +45,7 @@ class Draft:
         return parse_time(self.get("last_seen") or self.get("logged")) or (self.entry.time if self.entry else None)
 
 
-class Book:
+class ScopeEntries:
     def __init__(self, folders: list[Folder], language: str) -> None:
         self.folder = folders[0]
         self._language = language

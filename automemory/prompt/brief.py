@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.index.rows import Row
+from automemory.prompt.frame import frame
 from automemory.records import CLOSED, Record, Step
 from automemory.text.dates import now
-from automemory.text.plain import inert
+from automemory.text.plain import escape_for_prompt
 from automemory.text.wording import say
 from automemory.text.wrappers import is_machine_prompt, strip_wrappers
 
@@ -35,7 +36,7 @@ class Brief(NamedTuple):
 def brief(context: Context, seconds: float | None = None) -> Brief:
     settings = context.settings
     scopes = [scope for scope in context.access.readable() if not scope.startswith("kb:")]
-    rows = [row for row in context.fresh_index(scopes, seconds).entries(scopes) if _is_open(row, context)]
+    rows = [row for row in context.indexes.keywords(scopes, seconds).entries(scopes) if _is_open(row, context)]
     today = now().timestamp()
     ranked = _distinct(sorted(rows, key=lambda row: _standing(row, today), reverse=True))
     lines, loaded = [say(settings.language, "brief_title")], []
@@ -49,7 +50,7 @@ def brief(context: Context, seconds: float | None = None) -> Brief:
         loaded.append(row.record)
     if len(loaded) < len(ranked):
         lines.append(say(settings.language, "brief_left_out", count=len(ranked) - len(loaded)))
-    text = "\n".join(["<automemory-recall>", *lines, "</automemory-recall>"]) if ranked else ""
+    text = frame(lines[1:], lines[0]) if ranked else ""
     return Brief(text, loaded, len(ranked), sum(row.priority in _URGENCY for row in ranked))
 
 
@@ -85,5 +86,5 @@ def _line(row: Row, limit: int) -> str:
         (row.time or "")[:10],
         f"{row.occurrences} times" if (row.occurrences or 1) > 1 else "",
     ]
-    text = inert(row.text.replace("\n", " | "), limit)
-    return f"- [{', '.join(filter(None, notes))}] {text} ({inert(row.id, 60)})"
+    text = escape_for_prompt(row.text.replace("\n", " | "), limit)
+    return f"- [{', '.join(filter(None, notes))}] {text} ({escape_for_prompt(row.id, 60)})"

@@ -11,7 +11,7 @@ from automemory.recall.pool import BY_VECTOR, Meaning, Pool, gather
 from automemory.recall.query import MAX_QUERY_CHARS, Query, needs_memory, read_query
 from automemory.recall.ranking import Hit, rank, scored
 from automemory.records import Record
-from automemory.state.injections import Recalls
+from automemory.state.injections import InjectionLog
 from automemory.text.dates import now
 from automemory.text.plain import one_line
 from automemory.text.wrappers import strip_wrappers
@@ -27,7 +27,7 @@ def search(context: Context, text: str, scopes: list[str], limit: int) -> list[H
         raise UsageError("the query is empty.")
     if not 0 < limit <= MAX_HITS:
         raise UsageError(f"the limit must be between 1 and {MAX_HITS}.")
-    context.fresh_index(scopes)
+    context.indexes.keywords(scopes)
     hits = _ranked(context, read_query(text, now()), scopes, limit + 5, _recalls(context))
     return scored(_current(context, hits, scopes, keep_old=True))[:limit]
 
@@ -44,18 +44,18 @@ def recall(context: Context, prompt: str) -> list[Hit]:
         from automemory.recall.team import TeamRecall
 
         team = TeamRecall(context, query)
-    context.fresh_index(scopes, settings.recall.deadline_seconds / 2)
+    context.indexes.keywords(scopes, settings.recall.deadline_seconds / 2)
     recalls = _recalls(context)
     hits = _ranked(context, query, scopes, max(_RECALL_HITS, settings.recall.limit), recalls)
     hits = _current(context, hits, scopes, keep_old=False)
     if team:
         hits = team.merged(hits, deadline - time.monotonic())
-    chosen = choose(hits, settings.recall, context.caller.session, one_line(query.text), recalls.given)
+    chosen = choose(hits, settings.recall, context.caller.session, one_line(query.text), recalls.was_injected)
     log_injected(context, recalls, [hit.row.id for hit in chosen])
     return chosen
 
 
-def log_injected(context: Context, recalls: Recalls, ids: list[str]) -> None:
+def log_injected(context: Context, recalls: InjectionLog, ids: list[str]) -> None:
     try:
         recalls.add(ids)
     except OSError as error:
@@ -67,7 +67,7 @@ def known_fix(context: Context, failure: str) -> list[Record]:
     scopes = context.access.readable()
     if not (context.settings.recall.enabled and context.settings.recall.tool_memories):
         return []
-    fixed = context.fresh_index(scopes, context.settings.recall.deadline_seconds / 2).with_fixes(scopes)
+    fixed = context.indexes.keywords(scopes, context.settings.recall.deadline_seconds / 2).with_fixes(scopes)
     if not fixed:
         return []
     from automemory.text.similar import tells_of
@@ -76,24 +76,34 @@ def known_fix(context: Context, failure: str) -> list[Record]:
 
 
 def pool_for(context: Context, query: Query, scopes: list[str], limit: int) -> Pool:
-    if context.vectors and context.settings.embedding.provider != "none" and context.index.size(scopes):
+    if (
+        context.indexes.uses_vectors
+        and context.settings.embedding.provider != "none"
+        and context.indexes.stored_keywords.size(scopes)
+    ):
         try:
-            return gather(query, context.index, scopes, _meaning(context, query, scopes, max(BY_VECTOR, limit)), limit)
+            return gather(
+                query,
+                context.indexes.stored_keywords,
+                scopes,
+                _meaning(context, query, scopes, max(BY_VECTOR, limit)),
+                limit,
+            )
         except UnavailableError as error:
             context.notify(f"Searching by keywords only: {error}")
-    return gather(query, context.index, scopes, None, limit)
+    return gather(query, context.indexes.stored_keywords, scopes, None, limit)
 
 
-def _ranked(context: Context, query: Query, scopes: list[str], limit: int, recalls: Recalls) -> list[Hit]:
+def _ranked(context: Context, query: Query, scopes: list[str], limit: int, recalls: InjectionLog) -> list[Hit]:
     pool = pool_for(context, query, scopes, limit)
     pool = pool._replace(rows=[row for row in pool.rows if not context.access.expired(row.scope, row.time)])
     hits = rank(query, pool, context.settings.ranking, time.time(), partial(_times, recalls), limit)
-    if context.vectors and context.settings.rerank.provider != "none" and len(hits) > 1:
+    if context.indexes.uses_vectors and context.settings.rerank.provider != "none" and len(hits) > 1:
         from automemory.recall.rerank import rerank
         from automemory.text.secrets import redact
 
         try:
-            return rerank(redact(query.text), hits, context.settings.rerank, context.home.own)
+            return rerank(redact(query.text), hits, context.settings.rerank, context.home.data_folder)
         except UnavailableError as error:
             context.notify(f"Not reranked: {error}")
     return hits
@@ -103,23 +113,23 @@ def _meaning(context: Context, query: Query, scopes: list[str], limit: int) -> M
     from automemory.text.secrets import redact
     from automemory.text.wrappers import strip_injected
 
-    semantic = context.semantic(patient=False)
-    if not context.served:
-        with context.lease.updating:
+    semantic = context.indexes.vectors(may_wait=False)
+    if not context.in_server:
+        with context.indexes.shared_store.updating:
             semantic.update(scopes, min(_CATCH_UP_SECONDS, context.settings.embedding.budget_seconds), lambda _: None)
     return semantic.meaning(redact(strip_injected(query.text)), scopes, limit)
 
 
 def _current(context: Context, hits: list[Hit], scopes: list[str], keep_old: bool) -> list[Hit]:
     def find(record_id: str) -> Row | None:
-        return next(iter(context.index.with_id(record_id, scopes)), None)
+        return next(iter(context.indexes.stored_keywords.with_id(record_id, scopes)), None)
 
-    return list(current_first(hits, context.index.superseded(scopes), find, keep_old))
-
-
-def _recalls(context: Context) -> Recalls:
-    return Recalls(context.home.root, context.caller.agent, context.caller.session)
+    return list(current_first(hits, context.indexes.stored_keywords.superseded(scopes), find, keep_old))
 
 
-def _times(recalls: Recalls, record_id: str) -> list[float]:
+def _recalls(context: Context) -> InjectionLog:
+    return InjectionLog(context.home.root, context.caller.agent, context.caller.session)
+
+
+def _times(recalls: InjectionLog, record_id: str) -> list[float]:
     return [injection.time for injection in recalls.injections(record_id)]

@@ -33,7 +33,7 @@ def find_symbol(context: Context, name: str, scope: str | None) -> Symbol:
     if not 0 < len(name := name.strip()) <= 200:
         raise UsageError("give a symbol's name, of at most 200 characters.")
     scopes = [scope for scope in context.access.readable(scope) if scope.startswith("kb:")]
-    index, short = context.fresh_index(scopes), name.rpartition(".")[2]
+    index, short = context.indexes.keywords(scopes), name.rpartition(".")[2]
     found = [row.record for row in index.containing(short, scopes, _MAX_ROWS) if row.path.lower().endswith(CODE)]
     definitions = [record for record in found if re.search(rf"[ .]{re.escape(name)}$", record.title)]
     call = re.compile(rf"\nCalls: (?:[^\n]*, )?{re.escape(short)}(?:, [^\n]*)?\Z")

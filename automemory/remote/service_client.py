@@ -1,23 +1,45 @@
-"""The client of the local service. Hooks import this before every turn, so it uses only `json` and `socket`."""
+"""The one client of the local service, which holds the model and the vector store.
+
+Hooks import this before every turn, so it imports neither `typing` nor our record types until it needs them.
+"""
+
+from __future__ import annotations
 
 import json
 import os
 import socket
-import sys
-import time
 import zlib
+from enum import StrEnum
 
 from automemory.errors import AutomemoryError, UnavailableError, UsageError
-from automemory.paths import PACKAGE, state_folder
+from automemory.paths import PACKAGE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, TypeVar
+
+    from automemory.records import Record, Report
+
+    _T = TypeVar("_T")
 
 PROTOCOL = 1
-START_SECONDS = 20
-_MAX_SOCKET_PATH = 100
+FIRST_DEADLINE_SECONDS = 2.0  # holds until the service says what the settings allow
+_SEARCH_WAIT_SECONDS = 30
+_MAX_SOCKET_PATH_BYTES = 100
+
+
+class Method(StrEnum):
+    """What the service can be asked to do."""
+
+    SEARCH = "search"
+    RECALL = "recall"
+    SHOWN_RECALL = "shown_recall"
+    RUN = "run"
+    BEFORE_TURN = "before_turn"
+    CAPTURE = "capture"
+    STATUS = "status"
+    STAY = "stay"
 
 
 class NotRunningError(UnavailableError):
@@ -28,101 +50,126 @@ class TooSlowError(NotRunningError):
     """The service took the request, and the deadline passed."""
 
 
+def ask_or_do(ask: Callable[[], _T], do_here: Callable[[], _T], *, on_timeout: Callable[[], _T]) -> _T:
+    """Ask the service, and do the work here if there is none. `on_timeout` answers if the service is too slow."""
+    try:
+        return ask()
+    except TooSlowError:
+        fallback = on_timeout
+    except NotRunningError:
+        fallback = do_here
+    return fallback()
+
+
+class ServiceClient:
+    """Asks the service of one home on behalf of one caller. Every method may raise NotRunningError."""
+
+    def __init__(
+        self, home: str, caller: Mapping[str, object] | None = None, notify: Callable[[str], None] | None = None
+    ) -> None:
+        """`caller` holds arguments of `Memory`, and `notify` gets the service's notices as they come."""
+        self.problems: list[str] = []  # what the service could not read for its last answer
+        self._home = home
+        self._caller = caller or {}
+        self._notify = notify
+
+    def search(self, query: str, limit: int, scope: str | None, explain: bool) -> list[Record]:
+        """The hits of `Memory.search`."""
+        arguments = {"query": query, "limit": limit, "scope": scope, "explain": explain}
+        return _records(self._ask(Method.SEARCH, arguments, _SEARCH_WAIT_SECONDS))
+
+    def recall(self, prompt: str, seconds: float) -> list[Record]:
+        """The hits of `Memory.recall`."""
+        return _records(self._ask(Method.RECALL, {"prompt": prompt}, seconds))
+
+    def shown_recall(self, prompt: str) -> tuple[list[dict[str, object]], str]:
+        """A recall as JSON and as a block of text."""
+        records, block = self._ask(Method.SHOWN_RECALL, {"prompt": prompt}, FIRST_DEADLINE_SECONDS)
+        return records, block
+
+    def run(self, steps: Sequence[str], dry_run: bool, finish: bool, rebuild: bool) -> Report:
+        """The report of `Memory.run`, however long it takes."""
+        from automemory.records import Report, Step
+
+        arguments = {"steps": steps, "dry_run": dry_run, "finish": finish, "rebuild": rebuild}
+        agent, done, _ = self._ask(Method.RUN, arguments, None)
+        reported = [Step(name, counts, tuple(warnings), tuple(problems)) for name, counts, warnings, problems in done]
+        return Report(agent, tuple(reported), dry_run)
+
+    def before_turn(self, prompt: str, brief: bool, failures: list[str]) -> str:
+        """The text of `Memory.before_turn`."""
+        arguments = {"prompt": prompt, "brief": brief, "failures": failures}
+        return str(self._ask(Method.BEFORE_TURN, arguments, FIRST_DEADLINE_SECONDS))
+
+    def capture(self) -> None:
+        """Have the service capture in the background."""
+        self._ask(Method.CAPTURE, {}, FIRST_DEADLINE_SECONDS)
+
+    def status(self) -> dict[str, object]:
+        """What the service says of itself."""
+        return dict(self._ask(Method.STATUS, {}, FIRST_DEADLINE_SECONDS))
+
+    def stay(self) -> dict[str, object]:
+        """Keep a service that was started on demand from exiting when idle. Returns its status."""
+        return dict(self._ask(Method.STAY, {}, FIRST_DEADLINE_SECONDS))
+
+    def _ask(self, method: Method, arguments: Mapping[str, object], seconds: float | None) -> Any:
+        request = {
+            "build": build_stamp(),
+            "home": os.path.realpath(self._home),
+            "environ": dict(os.environ),
+            "method": method,
+            "caller": self._caller,
+            "arguments": arguments,
+        }
+        try:
+            with _connect(socket_path(self._home), seconds) as connection:
+                connection.sendall(json.dumps(request).encode() + b"\n")
+                return self._read_answer(connection)
+        except TimeoutError:
+            self._tell("The service did not answer in time.")
+            raise TooSlowError("the service did not answer in time.") from None
+        except (OSError, ValueError):
+            raise NotRunningError("no service answers.") from None
+
+    def _read_answer(self, connection: socket.socket) -> Any:
+        """The service sends notices as they come and then the result, each as a line of JSON."""
+        with connection.makefile("rb") as lines:
+            for line in lines:
+                reply = json.loads(line)
+                if "result" in reply:
+                    self.problems = reply["problems"]
+                    return reply["result"]
+                if "error" in reply:
+                    raise _error_of(reply["error"], reply["exit_code"])
+                if "deadline" in reply and connection.gettimeout():
+                    connection.settimeout(reply["deadline"])
+                if "notice" in reply:
+                    self._tell(reply["notice"])
+        raise NotRunningError("the service did not take the request.")
+
+    def _tell(self, notice: str) -> None:
+        if self._notify:
+            self._notify(notice)
+
+
 def socket_path(home: str) -> str:
     """In the home if the path fits a socket address, else in a private folder under /tmp."""
     real = os.path.realpath(home)
     path = os.path.join(real, "automemory", "state", "service.sock")
-    if len(os.fsencode(path)) <= _MAX_SOCKET_PATH:
+    if len(os.fsencode(path)) <= _MAX_SOCKET_PATH_BYTES:
         return path
     return f"/tmp/automemory-{os.getuid()}/{zlib.crc32(os.fsencode(real)):08x}.sock"
 
 
 def build_stamp() -> str:
     """Changes when the package is installed anew."""
-    return f"{PROTOCOL} {os.stat(os.path.join(PACKAGE, '__init__.py')).st_mtime_ns}"
-
-
-def ask(
-    home: str,
-    method: str,
-    caller: "Mapping[str, object] | None" = None,
-    arguments: "Mapping[str, object] | None" = None,
-    notify: "Callable[[str], None] | None" = None,
-    seconds: float | None = None,
-    problems: list[str] | None = None,
-) -> "Any":
-    """Have the service call a method. It sends notices as they come, then the result, each as a line of JSON."""
-    request = {
-        "build": build_stamp(),
-        "home": os.path.realpath(home),
-        "environ": dict(os.environ),
-        "method": method,
-        "caller": caller or {},
-        "arguments": arguments or {},
-    }
-    try:
-        with _connect(socket_path(home), seconds) as connection, connection.makefile("rb") as lines:
-            connection.sendall(json.dumps(request).encode() + b"\n")
-            for reply in map(json.loads, lines):
-                if "result" in reply:
-                    if problems is not None:
-                        problems += reply["problems"]
-                    return reply["result"]
-                if "error" in reply:
-                    raise (UsageError if reply["exit_code"] == UsageError.exit_code else AutomemoryError)(
-                        reply["error"]
-                    )
-                if "deadline" in reply and seconds:
-                    connection.settimeout(reply["deadline"])
-                if "notice" in reply and notify:
-                    notify(reply["notice"])
-    except TimeoutError:
-        if notify:
-            notify("The service did not answer in time.")
-        raise TooSlowError("the service did not answer in time.") from None
-    except (OSError, ValueError):
-        pass
-    raise NotRunningError("")
-
-
-def launch(home: str, *arguments: str) -> int:
-    """Run a command of ours in the background, without waiting for it. Returns its process id."""
-    log = os.path.join(state_folder(home), "service.log")
-    redirections = [
-        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-        (os.POSIX_SPAWN_OPEN, 1, log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600),
-        (os.POSIX_SPAWN_DUP2, 1, 2),
-    ]
-    return os.posix_spawn(sys.executable, command(home, *arguments), os.environ, file_actions=redirections, setpgroup=0)
-
-
-def start_on_demand(home: str) -> None:
-    """Start a service that exits when idle, unless one was started a moment ago."""
-    if not starting_pid(home) and not is_locked(home):
-        note_starting(home, launch(home, "service", "run", "--on-demand"))
-
-
-def note_starting(home: str, pid: int) -> None:
-    with open(os.path.join(state_folder(home), "service.pid"), "w") as file:
-        file.write(str(pid))
-
-
-def starting_pid(home: str, seconds: float = START_SECONDS) -> int:
-    """The id of a service that was started within so many seconds, else 0."""
-    try:
-        with open(os.path.join(home, "automemory", "state", "service.pid")) as file:
-            return int(file.read()) if time.time() - os.fstat(file.fileno()).st_mtime < seconds else 0
-    except (OSError, ValueError):
-        return 0
-
-
-def command(home: str, *arguments: str) -> list[str]:
-    """How another program runs us. With `-P`, a folder named `automemory` in its directory is not imported."""
-    return [sys.executable, "-P", "-m", "automemory", "--home", home, *arguments]
+    installed_at = os.stat(os.path.join(PACKAGE, "__init__.py")).st_mtime_ns
+    return f"{PROTOCOL} {installed_at}"
 
 
 def _connect(path: str, seconds: float | None) -> socket.socket:
-    if os.stat(path).st_uid != os.getuid():  # the request holds our environment
+    if os.stat(path).st_uid != os.getuid():  # The request holds our environment.
         raise PermissionError(path)
     connection = socket.socket(socket.AF_UNIX)
     connection.settimeout(seconds)
@@ -134,13 +181,13 @@ def _connect(path: str, seconds: float | None) -> socket.socket:
     return connection
 
 
-def is_locked(home: str) -> bool:
-    """Whether a service is alive, ready or not."""
-    import fcntl
+def _records(rows: list[list[Any]]) -> list[Record]:
+    from automemory.records import Record
 
-    with open(os.path.join(state_folder(home), "service.lock"), "a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+    return [Record(*row) for row in rows]
+
+
+def _error_of(message: str, exit_code: int) -> AutomemoryError:
+    if exit_code == UsageError.exit_code:
+        return UsageError(message)
+    return AutomemoryError(message)

@@ -6,10 +6,10 @@ from datetime import timedelta
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.home.folders import Folder
-from automemory.markdown.scope_entries import Book, Draft
+from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.records import Step
 from automemory.state.changes import Changes
-from automemory.state.registered_transcripts import followed
+from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.dates import now, parse_time
 
 _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
@@ -17,7 +17,9 @@ _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
 
 def archive(context: Context, changes: Changes) -> Step:
     counts, problems = {"logs": 0, "errors": 0}, []
-    projects = [f"project:{project}" for _, _, project in followed(context.home.root, context.caller.agent)]
+    projects = [
+        f"project:{project}" for _, _, project in registered_transcripts(context.home.root, context.caller.agent)
+    ]
     for scope in dict.fromkeys([*context.access.all_writable, *projects]):
         for name, move in (("logs", _old_logs), ("errors", _resolved_errors)):
             try:
@@ -41,11 +43,11 @@ def _old_logs(context: Context, changes: Changes, scope: str) -> int:
 
 
 def _resolved_errors(context: Context, changes: Changes, scope: str) -> int:
-    if not context.fresh_index([scope]).has_resolved_errors(scope):
+    if not context.indexes.keywords([scope]).has_resolved_errors(scope):
         return 0
     moved = 0
     for folder in context.home.folders(scope):
-        book = Book([folder], context.settings.language)
+        book = ScopeEntries([folder], context.settings.language)
         for draft in [draft for draft in book.drafts if _is_due(draft, folder)]:
             draft.destination = folder.error_archive
             moved += 1

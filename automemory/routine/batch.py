@@ -16,11 +16,11 @@ from automemory.external.team.outbox import Outbox
 from automemory.grouping import grouped
 from automemory.markdown.daily import DailyLogs
 from automemory.markdown.logs import line_of
-from automemory.markdown.scope_entries import Book
+from automemory.markdown.scope_entries import ScopeEntries
 from automemory.records import ENTRY_KINDS, Finding, Turn
 from automemory.routine.sources import Source
 from automemory.state.changes import Changes
-from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.undistilled import Undistilled
 from automemory.text.dates import now
 
@@ -36,7 +36,7 @@ class _Outcome(NamedTuple):
 class Batch:
     def __init__(self, context: Context, changes: Changes, rules: Rules) -> None:
         self._context, self._changes, self._rules = context, changes, rules
-        self.marks = Marks(context.home.root)
+        self.marks = HandledKeys(context.home.root)
         self.outcomes: list[_Outcome] = []
         self.counts = Counter(dict.fromkeys(("messages", *ENTRY_KINDS, "repeats"), 0))
         self.warnings: dict[str, None] = {}
@@ -72,12 +72,12 @@ class Batch:
                 for number, (scope, part) in enumerate(self._destinations(outcome.source.scope, finding)):
                     by_scope[scope].append((outcome, part, number == 0))
         for scope, rows in by_scope.items():
-            from automemory.capture.merger import Fold
+            from automemory.capture.merger import EntryMerger
 
             with self._attempt([outcome for outcome, _, _ in rows]):
-                book = Book(self._context.home.folders(scope), self._context.settings.language)
+                book = ScopeEntries(self._context.home.folders(scope), self._context.settings.language)
                 self.problems |= dict.fromkeys(map(describe, book.unreadable))
-                fold = Fold(book, self._rules, self._context.caller.agent)
+                fold = EntryMerger(book, self._rules, self._context.caller.agent)
                 results = [(fold.fold(finding)[0], finding.kind, counted) for _, finding, counted in rows]
                 book.save(self._changes)
                 self.counts.update(

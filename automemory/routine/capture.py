@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from automemory.capture.judge.rules import Rules, load_rules
-from automemory.config import resolve
+from automemory.capture.judge.rules import rules_of
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.home import files
@@ -35,7 +34,7 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
         return Step("capture", {})
     problems: list[str] = []
     warnings: list[str] = []
-    reader = Reader(context, Batch(context, changes, rules_of(context)), unwanted)
+    reader = Reader(context, Batch(context, changes, rules_of(context.settings.capture, context.home)), unwanted)
     path = cursors_path(context)
     stored = load_cursors(path)
     present = sources(context, problems.append, warnings.append)
@@ -56,15 +55,7 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
 
 
 def cursors_path(context: Context) -> Path:
-    return context.home.own / "state" / "cursors" / f"{context.caller.agent}.json"
-
-
-def rules_of(context: Context) -> Rules:
-    name = context.settings.capture.rules
-    path = resolve(name, context.home.own)
-    if name != type(context.settings.capture).rules and not path.exists():
-        raise AutomemoryError(f"{path}: capture.rules names this file, but it does not exist.")
-    return load_rules(path)
+    return context.home.data_folder / "state" / "cursors" / f"{context.caller.agent}.json"
 
 
 def judged(
@@ -74,7 +65,12 @@ def judged(
     from automemory.capture.findings import find
     from automemory.capture.unwrap import unwrap
 
-    return find(unwrap(turns, context.home.owner_ids(context.caller.agent)), rules_of(context), classifier, handled)
+    return find(
+        unwrap(turns, context.home.owner_ids(context.caller.agent)),
+        rules_of(context.settings.capture, context.home),
+        classifier,
+        handled,
+    )
 
 
 def classifier_of(context: Context) -> "Classifier":
@@ -84,7 +80,7 @@ def classifier_of(context: Context) -> "Classifier":
 
     settings = context.settings.embedding
     is_default = settings.provider == "local" and DEFAULT_MODEL.split("/")[1] in (settings.model or DEFAULT_MODEL)
-    remaining = settings.budget_seconds if is_default and context.vectors else 0
+    remaining = settings.budget_seconds if is_default and context.indexes.uses_vectors else 0
     loaded = False
 
     def embed(text: str) -> "Vectors | None":
@@ -93,7 +89,7 @@ def classifier_of(context: Context) -> "Classifier":
             return None
         start = time.monotonic()
         try:
-            vector: Vectors = context.embedder(patient=True).embed([text])[0]
+            vector: Vectors = context.indexes.embedder(may_wait=True).embed([text])[0]
         except UnavailableError:  # the index step reports it
             remaining = 0
             return None
@@ -108,18 +104,18 @@ class Reader:
     def __init__(self, context: Context, batch: Batch, unwanted: Callable[[str], bool] | None = None) -> None:
         self._context, self.batch, self._unwanted = context, batch, unwanted
 
-    def read(self, source: Source, cursor: Cursor, complain: Callable[[str], None]) -> Cursor:
+    def read(self, source: Source, cursor: Cursor, report_problem: Callable[[str], None]) -> Cursor:
         complaints: list[str] = []
-        prompts = deque([cursor.mark], maxlen=_PROMPTS_READ_AGAIN)
-        turns = map(self._unless_forgotten, source.conversation.read(cursor.mark, complaints.append))
+        prompts = deque([cursor.resume_position], maxlen=_PROMPTS_READ_AGAIN)
+        turns = map(self._unless_forgotten, source.conversation.read(cursor.resume_position, complaints.append))
         for outcome in judged(self._context, turns, self._classifier, self.batch.has):
-            if outcome.turn.role == "user" and outcome.turn.mark != prompts[-1]:
-                prompts.append(outcome.turn.mark)
+            if outcome.turn.role == "user" and outcome.turn.resume_position != prompts[-1]:
+                prompts.append(outcome.turn.resume_position)
             if outcome.logged or outcome.findings:
                 self._keep(source, outcome)
         hashes = {short_hash(complaint): complaint for complaint in complaints[:20]}
         for name in hashes.keys() - set(cursor.complaints.split()):
-            complain(hashes[name])
+            report_problem(hashes[name])
         return Cursor(source.conversation.stamp, prompts[0], " ".join(hashes))
 
     @cached_property

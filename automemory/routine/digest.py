@@ -4,15 +4,15 @@ import re
 from collections.abc import Collection
 from datetime import date, datetime, time, timedelta
 
+from automemory.capture.judge.rules import rules_of
 from automemory.context import Context
 from automemory.grouping import grouped
 from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks
 from automemory.records import Step
-from automemory.routine.capture import rules_of
 from automemory.state.changes import Changes
-from automemory.state.handled_keys import Marks
+from automemory.state.handled_keys import HandledKeys
 from automemory.text.dates import now, week_end
 from automemory.text.plain import short_hash
 from automemory.text.terms import is_chinese
@@ -31,12 +31,12 @@ def digest(context: Context, changes: Changes, redo: Collection[date] = ()) -> S
     The weeks in `redo` are rewritten in any case, and no others.
     """
     scope = f"agent:{context.caller.agent}"
-    folder, marks = context.home.folders(scope)[0], Marks(context.home.root)
+    folder, marks = context.home.folders(scope)[0], HandledKeys(context.home.root)
     if scope not in context.access.all_writable or folder.onboarding:
         return Step("digest", {"weeks": 0})
     days = {
         path: (day, state.hash)
-        for path, state in context.fresh_index([scope]).files(scope).items()
+        for path, state in context.indexes.keywords([scope]).files(scope).items()
         if (day := log_day(path))
     }
     weeks = grouped(days.values(), lambda log: week_end(log[0]))
@@ -47,7 +47,7 @@ def digest(context: Context, changes: Changes, redo: Collection[date] = ()) -> S
     if not changes.dry_run:
         marks.add(_MARKS, [keys[end] for end in due if end in keys and end <= now().date()])
         marks.save()
-        context.fresh_index([scope] if written else [])
+        context.indexes.keywords([scope] if written else [])
     return Step("digest", {"weeks": written})
 
 
@@ -56,11 +56,12 @@ def _summary(context: Context, scope: str, end: date) -> str:
 
     start, stop = (datetime.combine(end + timedelta(days), time()).timestamp() for days in (-6, 1))
     rows = sorted(
-        context.index.written((start, stop - 1), [scope], 100_000), key=lambda row: (row.epoch, row.path, row.line)
+        context.indexes.stored_keywords.written((start, stop - 1), [scope], 100_000),
+        key=lambda row: (row.epoch, row.path, row.line),
     )
     own = [strip_wrappers(row.text) for row in rows if row.kind == "note" or (row.kind, row.origin) == ("log", "user")]
     replies = [row.text for row in rows if (row.kind, row.origin) == ("log", "assistant")]
-    return summarise(end, own, replies, rules_of(context))
+    return summarise(end, own, replies, rules_of(context.settings.capture, context.home))
 
 
 def _place(changes: Changes, folder: Folder, summaries: Weeks, only_existing: bool) -> int:

@@ -3,16 +3,16 @@
 import time
 
 from automemory.capture.distillation import findings, parts, request
-from automemory.capture.merger import Fold
+from automemory.capture.judge.rules import rules_of
+from automemory.capture.merger import EntryMerger
 from automemory.context import Context
 from automemory.errors import UnavailableError
 from automemory.index.rows import Row
-from automemory.markdown.scope_entries import Book
+from automemory.markdown.scope_entries import ScopeEntries
 from automemory.records import CLOSED, Step
 from automemory.remote.http import post_json
-from automemory.routine.capture import rules_of
 from automemory.state.changes import changing, locked
-from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.undistilled import Undistilled, Waiting
 
 _BUDGET_SECONDS = 60
@@ -50,18 +50,18 @@ def distill(context: Context) -> Step:
 def _conversation(context: Context, waiting: Waiting, deadline: float, counts: dict[str, int]) -> bool:
     """Whether it was finished in time. Each finished part is marked, and never sent again."""
     home, scope = context.home, waiting.scope
-    marks = Marks(home.root)
-    spoken = context.fresh_index([scope]).conversation(scope, waiting.session)
+    marks = HandledKeys(home.root)
+    spoken = context.indexes.keywords([scope]).conversation(scope, waiting.session)
     for part in parts([row for row in spoken if row.origin != "guest" and not marks.has(_MARKS, row.keys)]):
         if time.time() > deadline:
             return False
         found = findings(_ask(context, request(part, _known(context, scope, part))), part)
         with changing(home.root, "distill") as changes:
-            marks = Marks(home.root)
+            marks = HandledKeys(home.root)
             if any(marks.has(FORGOTTEN, row.keys) for row in part):  # while the model was thinking
                 return False
-            book = Book(home.folders(scope), context.settings.language)
-            fold = Fold(book, rules_of(context), context.caller.agent)
+            book = ScopeEntries(home.folders(scope), context.settings.language)
+            fold = EntryMerger(book, rules_of(context.settings.capture, context.home), context.caller.agent)
             counts["entries"] += sum(fold.fold(finding)[0] == "added" for finding in found)
             book.save(changes)
             marks.add(_MARKS, [row.keys for row in part])
@@ -72,7 +72,7 @@ def _conversation(context: Context, waiting: Waiting, deadline: float, counts: d
 def _known(context: Context, scope: str, part: list[Row]) -> list[Row]:
     """The current entries that share the most words with this part."""
     spoken = {term for row in part for term in row.terms.split()}
-    current = [row for row in context.fresh_index([scope]).entries([scope]) if row.status not in CLOSED]
+    current = [row for row in context.indexes.keywords([scope]).entries([scope]) if row.status not in CLOSED]
     return sorted(current, key=lambda row: -len(spoken.intersection(row.terms.split())))[:_KNOWN_ENTRIES]
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from automemory.context import Context
 from automemory.errors import UnavailableError
 from automemory.home import files
-from automemory.home.home import FOLDER_SCOPES
 from automemory.index.database import transaction
 from automemory.index.refresh import UNSUPPORTED, refresh
 from automemory.records import Step
+from automemory.scopes import FOLDER_KINDS
 from automemory.state.changes import locked
 
 STATE_VERSION = 1
@@ -22,12 +22,14 @@ def index(context: Context, seconds: float | None, rebuild: bool = False) -> Ste
     """Embeds for at most `seconds`. With no limit the job must be finished, so a fallback is a problem."""
     scopes = indexed_scopes(context)
     _clear(context, scopes if rebuild else [])
-    problems = refresh(context.index, context.home, scopes).problems
-    states = {(scope, path): state for scope in scopes for path, state in context.index.files(scope).items()}
+    problems = refresh(context.indexes.stored_keywords, context.home, scopes).problems
+    states = {
+        (scope, path): state for scope in scopes for path, state in context.indexes.stored_keywords.files(scope).items()
+    }
     warnings = [state.problem for state in states.values() if state.problem and state.hash == UNSUPPORTED]
     counts = {"files": 0, "embedded": 0, "waiting": 0}
     behind = set()
-    if context.settings.embedding.provider != "none" and states and context.vectors:
+    if context.settings.embedding.provider != "none" and states and context.indexes.uses_vectors:
         try:
             behind = _embed(context, scopes, seconds, rebuild, counts)
         except UnavailableError as error:
@@ -43,13 +45,13 @@ def index(context: Context, seconds: float | None, rebuild: bool = False) -> Ste
 def indexed_scopes(context: Context) -> list[str]:
     """What the agent reads, and the scopes that follow a caller, unless it would embed them with a model of its own."""
     has_own = "embedding" in context.home.config.agents.get(context.caller.agent, {})
-    others = [] if has_own else [scope for scope in context.home.scopes() if scope.startswith(FOLDER_SCOPES)]
+    others = [] if has_own else [scope for scope in context.home.scopes() if scope.startswith(FOLDER_KINDS)]
     return list(dict.fromkeys([*context.access.readable(), *others]))
 
 
 def _clear(context: Context, rebuilt: list[str]) -> None:
     """Empty the scopes that are being rebuilt, and those that are gone. Files that needed an extra get another try."""
-    keywords, existing = context.index, {*context.home.scopes(), *context.access.readable()}
+    keywords, existing = context.indexes.stored_keywords, {*context.home.scopes(), *context.access.readable()}
     for scope in keywords.scopes():
         for path, state in keywords.files(scope).items():
             if scope in rebuilt or scope not in existing or state.hash == UNSUPPORTED:
@@ -63,9 +65,9 @@ def _embed(
     """Returns the scope and path of each file that is still not fully embedded."""
     if context.dry_run:
         return set()
-    semantic = context.semantic(patient=True)
+    semantic = context.indexes.vectors(may_wait=True)
     try:
-        if context.lease.updating.acquire(timeout=-1 if seconds is None else seconds):
+        if context.indexes.shared_store.updating.acquire(timeout=-1 if seconds is None else seconds):
             try:
                 if rebuild:
                     semantic.reset()
@@ -73,7 +75,7 @@ def _embed(
                     semantic.verify(scopes)
                 semantic.update(scopes, seconds, _progress(context, counts, semantic.waiting(scopes)))
             finally:
-                context.lease.updating.release()
+                context.indexes.shared_store.updating.release()
     finally:
         counts["waiting"] = semantic.waiting(scopes)
     return {(scope, path) for scope, path, _ in semantic.behind(scopes)}
@@ -97,7 +99,7 @@ def _fetch_reranker(context: Context) -> list[str]:
     from automemory.recall.rerank import model_source
 
     try:
-        model_source(context.settings.rerank, context.home.own).folder(context.notify)
+        model_source(context.settings.rerank, context.home.data_folder).folder(context.notify)
     except UnavailableError as error:
         return [f"Hits are not reranked: {error}"]
     return []

@@ -9,11 +9,11 @@ from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.hosts.claude_code.transcript import ClaudeCodeParser
 from automemory.hosts.codex.transcript import CodexParser
-from automemory.hosts.conversations import Complain, Conversation
+from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.hosts.jsonl import file_conversation
 from automemory.hosts.openclaw.database import database_conversations
 from automemory.hosts.openclaw.session_files import file_conversations
-from automemory.state.registered_transcripts import followed
+from automemory.state.registered_transcripts import registered_transcripts
 
 PARSERS: dict[str, type[ClaudeCodeParser | CodexParser]] = {"claude-code": ClaudeCodeParser, "codex": CodexParser}
 
@@ -23,20 +23,20 @@ class Source(NamedTuple):
     scope: str
 
 
-def sources(context: Context, complain: Complain, warn: Complain) -> list[Source]:
+def sources(context: Context, report_problem: ReportProblem, warn: ReportProblem) -> list[Source]:
     """Oldest first, so that a newer fact meets the older one. One unreadable place does not hide the others."""
-    agent, host = context.caller.agent, context.home.host
+    agent, host = context.caller.agent, context.home.openclaw_config
     places = [
-        _own(file_conversations(agent, host.sessions(agent), complain), agent),
+        _own(file_conversations(agent, host.sessions(agent), report_problem), agent),
         _own(database_conversations(agent, host.database(agent), warn), agent),
-        *(_followed(agent, *row) for row in followed(context.home.root, agent)),
+        *(_followed(agent, *row) for row in registered_transcripts(context.home.root, agent)),
     ]
     found: list[Source] = []
     for place in places:
         try:
             found += place
         except (OSError, AutomemoryError) as error:
-            complain(describe(error))
+            report_problem(describe(error))
     return sorted(found, key=lambda source: (source.conversation.modified, source.conversation.name))
 
 

@@ -32,7 +32,7 @@ def run(context: Context, names: Sequence[str], finish: bool, rebuild: bool) -> 
         steps = [attempt(name, work[name]) for name in STEPS if name in names]
     if "digest" in names and "index" in names and steps[-1].counts.get("weeks") and not context.dry_run:
         steps[-2] = _with_digest_indexed(context, steps[-2])
-    if "capture" in names and not context.dry_run and not context.served:
+    if "capture" in names and not context.dry_run and not context.in_server:
         steps += background_steps(context)
     if "index" not in names and (unread := tuple(p for p in context.problems if p not in steps[0].problems)):
         steps[0] = steps[0]._replace(problems=steps[0].problems + unread)

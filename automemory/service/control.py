@@ -11,15 +11,17 @@ from filelock import FileLock, Timeout
 
 from automemory.errors import AutomemoryError
 from automemory.paths import state_folder
-from automemory.remote.service_client import NotRunningError, ask, is_locked, launch, note_starting, starting_pid
+from automemory.remote.launch import is_locked, launch, note_starting, starting_pid
+from automemory.remote.service_client import NotRunningError, ServiceClient
 
 _START_SECONDS, _STOP_SECONDS = 120, 30
 State = dict[str, object]
 
 
-def status(home: str, method: str = "status") -> State:
+def status(home: str, *, stay: bool = False) -> State:
+    client = ServiceClient(home)
     try:
-        return dict(ask(home, method, seconds=2))
+        return client.stay() if stay else client.status()
     except NotRunningError:
         return {"running": False, "pid": None, "on_demand": False}
 
@@ -27,7 +29,7 @@ def status(home: str, method: str = "status") -> State:
 def start(home: str) -> State:
     """Returns when the service is ready to answer."""
     deadline, child = time.monotonic() + _START_SECONDS, 0
-    while not (state := status(home, "stay"))["running"]:
+    while not (state := status(home, stay=True))["running"]:
         if not child and not is_locked(home):
             child = launch(home, "service", "run")
         elif time.monotonic() > deadline or (child and _has_ended(child) and not is_locked(home)):

@@ -16,7 +16,8 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home.home import Home
-from automemory.remote.service_client import build_stamp, command, note_starting, socket_path
+from automemory.remote.launch import command, note_starting
+from automemory.remote.service_client import build_stamp, socket_path
 from automemory.service.control import hold_lock
 from automemory.service.jobs import Jobs
 from automemory.service.requests import bind
@@ -78,7 +79,7 @@ class _Service:
         while not self._stopping:
             if time.monotonic() - looked > _LOOK_SECONDS:
                 looked = time.monotonic()
-                if not (self._home.own / "state").exists():
+                if not (self._home.data_folder / "state").exists():
                     return False
                 if self._look(watcher, schedule) and (self._stamp != self._current_stamp() or not socket.exists()):
                     _log.info("The settings or the program changed. Restarting.")
@@ -98,7 +99,9 @@ class _Service:
             self._home = self._home.reloaded()
             watcher.follow(self._home)
             schedule()
-            if (log := self._home.own / "state" / "service.log").exists() and log.stat().st_size > _MAX_LOG_BYTES:
+            if (
+                log := self._home.data_folder / "state" / "service.log"
+            ).exists() and log.stat().st_size > _MAX_LOG_BYTES:
                 os.truncate(log, 0)
         except (OSError, AutomemoryError) as error:
             if self._trouble != describe(error):

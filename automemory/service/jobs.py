@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from automemory.background.indexer import Keeper
+from automemory.background.indexer import BackgroundIndexer
 from automemory.background.worker import Worker
 from automemory.context import Context
 from automemory.home.home import Home
@@ -24,7 +24,7 @@ class Jobs:
     def __init__(self, root: Path) -> None:
         self.root = root
         # Three threads, so that neither a backlog of embedding nor a slow server holds up a capture.
-        self._keeper, self._capturing, self._sending = Keeper(), Worker(), Worker()
+        self._keeper, self._capturing, self._sending = BackgroundIndexer(), Worker(), Worker()
         self._retries: dict[str, tuple[float, float, Mapping[str, str]]] = {}  # when, the wait before it, and with what
         self._calls: set[int] = set()
 
@@ -70,14 +70,18 @@ class Jobs:
         self._keeper.close()
 
     def _run(self, agent: str, steps: Sequence[str], environ: Mapping[str, str]) -> None:
-        with Memory.over(self._context(agent, environ)) as memory:
+        with Memory.from_context(self._context(agent, environ)) as memory:
             for step in memory.run(steps).steps:
                 self._keeper.report(agent, step)
         self.follow_up(agent, environ)
 
     def _send(self, agent: str, environ: Mapping[str, str]) -> None:
         with closing(self._context(agent, environ)) as context:
-            steps = context.mending(partial(background_steps, context)) if context.access.enabled else []
+            steps = (
+                context.indexes.rebuilding_if_damaged(partial(background_steps, context))
+                if context.access.enabled
+                else []
+            )
         for step in steps:
             self._keeper.report(agent, step)
         _, wait, _ = self._retries.pop(agent, (0, _FIRST_WAIT_SECONDS / 2, environ))
@@ -86,4 +90,4 @@ class Jobs:
             self._retries[agent] = (time.monotonic() + wait, wait, environ)
 
     def _context(self, agent: str, environ: Mapping[str, str]) -> Context:
-        return Context(Home(self.root, environ), Caller(agent), logging.getLogger("automemory").info, served=True)
+        return Context(Home(self.root, environ), Caller(agent), logging.getLogger("automemory").info, in_server=True)

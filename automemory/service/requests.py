@@ -54,11 +54,13 @@ class _Handler(socketserver.StreamRequestHandler):
             caller = caller_of(home, **request["caller"])
             home.check_agent(caller.agent)
             with (
-                Memory.over(Context(home, caller, lambda text: self._send(notice=text), served=True)) as memory,
+                Memory.from_context(
+                    Context(home, caller, lambda text: self._send(notice=text), in_server=True)
+                ) as memory,
                 jobs.serving(),
             ):
                 if method in ("recall", "shown_recall", "before_turn"):
-                    self._send(deadline=memory.context.settings.recall.deadline_seconds)
+                    self._send(deadline=memory.settings.recall.deadline_seconds)
                 result = getattr(memory, method)(**request["arguments"]) if method in _CALLS else None
                 self._send(result=result, problems=memory.problems)
             if method == "capture":

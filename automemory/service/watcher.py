@@ -64,7 +64,7 @@ class Watcher(FileSystemEventHandler):
 
 def _folders(home: Home) -> list[tuple[Path, bool]]:
     """Each with whether its subfolders count. A workspace can hold whole repositories, so it is not watched whole."""
-    found = [(home.own / "scopes", True)]
+    found = [(home.data_folder / "scopes", True)]
     for scope in home.scopes():
         for folder in home.folders(scope) if scope.startswith(("agent:", "kb:", "global")) else ():
             parts = [(folder.root, False), (folder.memory, True), (folder.root / ".learnings", True)]

@@ -35,7 +35,7 @@ def trouble_log(home: str) -> str:
     return os.path.join(home, "automemory", "state", "hooks.log")
 
 
-def log_trouble(home: str, host: str, message: str) -> None:
+def log_problem(home: str, host: str, message: str) -> None:
     with suppress(OSError):
         state_folder(home)
         path = trouble_log(home)

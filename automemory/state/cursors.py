@@ -10,7 +10,7 @@ VERSION = 1
 
 class Cursor(NamedTuple):
     stamp: str = ""
-    mark: str = ""
+    resume_position: str = ""
     complaints: str = ""  # hashes of the problems already reported, since the last turns are read again
 
 

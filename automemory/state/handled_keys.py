@@ -14,7 +14,7 @@ FORGOTTEN = "forgotten"
 _HEADER = "# automemory marks, version 1\n"
 
 
-class Marks:
+class HandledKeys:
     def __init__(self, home: Path) -> None:
         self._folder = home / "automemory" / "state" / "marks"
         self._lists: dict[str, set[str]] = {}

@@ -20,7 +20,7 @@ class Injection(NamedTuple):
     session: str | None
 
 
-class Recalls:
+class InjectionLog:
     """Each line is a time, an agent, a conversation and an id, between tabs."""
 
     def __init__(self, home: Path, agent: str, session: str | None) -> None:
@@ -29,7 +29,7 @@ class Recalls:
         self._has_session = bool(session)
         self._text = self._path.read_text("utf-8", "replace") if self._path.exists() else ""
 
-    def given(self, record_id: str) -> bool:
+    def was_injected(self, record_id: str) -> bool:
         """Whether this conversation has had it since it was last reset or compacted."""
         last_given, last_reset = (self._text.rfind(f"{self._place}{name}\n") for name in (record_id, _RESET))
         return self._has_session and last_given > last_reset

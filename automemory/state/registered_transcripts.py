@@ -8,13 +8,13 @@ from automemory.paths import state_folder
 VERSION = 1
 
 
-def follow(home: str, agent: str, host: str, path: str, project: str) -> None:
-    if all(known != path for _, known, _ in followed(home, agent)):
+def register_transcript(home: str, agent: str, host: str, path: str, project: str) -> None:
+    if all(known != path for _, known, _ in registered_transcripts(home, agent)):
         with open(os.path.join(state_folder(home), "followed.jsonl"), "a", encoding="ascii") as file:
             file.write("\n" + json.dumps([VERSION, agent, host, path, project]))
 
 
-def followed(home: "str | os.PathLike[str]", agent: str) -> list[tuple[str, str, str]]:
+def registered_transcripts(home: "str | os.PathLike[str]", agent: str) -> list[tuple[str, str, str]]:
     """The host, path and project of each. A transcript keeps the project that it began in."""
     found: dict[str, tuple[str, str, str]] = {}
     try:

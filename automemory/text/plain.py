@@ -38,7 +38,7 @@ def unescape(text: str) -> str:
     return re.sub(r"(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)", "", text) if "--" in text else text
 
 
-def inert(text: str, limit: int) -> str:
+def escape_for_prompt(text: str, limit: int) -> str:
     """One line for a prompt, in which nothing can open or close a tag."""
     line = one_line(text, limit)
     return re.sub(r"[<＜](?=\s*/?\s*[^\W\d]|!--)", "‹", line) if "<" in line or "＜" in line else line

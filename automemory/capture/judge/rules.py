@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import ahocorasick
 
-from automemory.config import read_toml
+from automemory.config import read_toml, resolve
 from automemory.errors import AutomemoryError
+from automemory.home.home import Home
 from automemory.records import ENTRY_KINDS
+from automemory.settings import Capture
 
 BUNDLED = Path(__file__).parent / "data" / "rules.toml"
 # Cues that come from a turn's place in the conversation, not from its words.
@@ -111,6 +113,14 @@ def _rule(table: dict[str, Any], cues: dict[str, set[str]], sure: bool) -> Rule:
     _check_keys(dict.fromkeys(unless.union(*when)), (*cues, *CONTEXT_CUES))
     _check_keys(dict.fromkeys(roles), ("user", "assistant"))
     return Rule(table["name"], table["kind"], tuple(when), unless, roles, table.get("sure", sure))
+
+
+def rules_of(settings: Capture, home: Home) -> Rules:
+    """Our rules, with the user's own on top. The file may be missing only if the settings do not name it."""
+    path = resolve(settings.rules, home.data_folder)
+    if settings.rules != Capture.rules and not path.exists():
+        raise AutomemoryError(f"{path}: capture.rules names this file, but it does not exist.")
+    return load_rules(path)
 
 
 def _phrases(value: str | list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from automemory.errors import AutomemoryError
 from automemory.hosts import jsonl
-from automemory.hosts.conversations import Complain, Conversation
+from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.hosts.openclaw.transcript import OpenClawParser
 from automemory.records import Turn
 from automemory.text.dates import from_epoch
@@ -27,7 +27,7 @@ _SESSIONS = """
 """
 
 
-def database_conversations(agent: str, path: Path, warn: Complain) -> Iterator[Conversation]:
+def database_conversations(agent: str, path: Path, warn: ReportProblem) -> Iterator[Conversation]:
     if not path.exists():
         return
     with _connect(path) as database:
@@ -60,7 +60,7 @@ def _read(
     packed: str,
     new_parser: partial[OpenClawParser],
     mark: str,
-    complain: Complain,
+    report_problem: ReportProblem,
 ) -> Iterator[Turn]:
     """A mark is a generation and a row number. The host changes the generation when it rewrites a conversation."""
     parser = new_parser()
@@ -71,7 +71,7 @@ def _read(
         for position, plain, compressed in database.execute(query, (session, first)):
 
             def corrupt(cause: str, row: int = position) -> None:
-                complain(f"{path}, conversation {session}, row {row}: {cause}; skipped.")
+                report_problem(f"{path}, conversation {session}, row {row}: {cause}; skipped.")
 
             try:
                 with nullcontext(None) if plain else jsonl.decompressed(BytesIO(compressed), "the event") as stream:

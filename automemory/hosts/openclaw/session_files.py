@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from automemory.errors import describe
-from automemory.hosts.conversations import Complain, Conversation
+from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.hosts.jsonl import file_conversation
 from automemory.hosts.openclaw.transcript import OpenClawParser
 from automemory.text.dates import from_epoch
@@ -17,7 +17,7 @@ from automemory.text.dates import from_epoch
 _TRANSCRIPT = re.compile(r"(.+?)(?<!\.trajectory)\.jsonl(?:\.(?:reset|deleted)\..+|\.zst)?")
 
 
-def file_conversations(agent: str, folder: Path, complain: Complain) -> Iterator[Conversation]:
+def file_conversations(agent: str, folder: Path, report_problem: ReportProblem) -> Iterator[Conversation]:
     sessions = cache(partial(_sessions, folder / "sessions.json"))
 
     def parser(session: str, path: str) -> OpenClawParser:
@@ -31,7 +31,7 @@ def file_conversations(agent: str, folder: Path, complain: Complain) -> Iterator
                     yield file_conversation(child.path, partial(parser, match[1], child.path))
                 except OSError as error:
                     if child.is_symlink() or not isinstance(error, FileNotFoundError):  # else the host just renamed it
-                        complain(describe(error))
+                        report_problem(describe(error))
 
 
 def _sessions(path: Path) -> dict[str, tuple[str, bool]]:

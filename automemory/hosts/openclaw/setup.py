@@ -10,15 +10,15 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from automemory.connect.tools import tool_specs
 from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.home.home import Home
 from automemory.hosts.plan import Action, back_up
+from automemory.hosts.tool_specs import tool_specs
 from automemory.markdown import blocks
 from automemory.markdown.scope_entries import template
 from automemory.paths import bundled, openclaw_state_folder
-from automemory.remote.service_client import command
+from automemory.remote.launch import command
 
 ENTRY = "plugins.entries.automemory"
 _JOB = "automemory-routine"
@@ -28,7 +28,7 @@ _COMMAND_SECONDS = 180
 
 def plugin_folder(home: Home) -> Path:
     """A copy in the home: the host refuses a plugin's files if they are links, as installers may make them."""
-    return home.own / "openclaw-plugin"
+    return home.data_folder / "openclaw-plugin"
 
 
 def plugin_is_current(home: Home) -> bool:
@@ -36,7 +36,7 @@ def plugin_is_current(home: Home) -> bool:
     return all(files.read_bytes(plugin_folder(home) / path.name) == path.read_bytes() for path in shipped)
 
 
-def is_march(home: Home) -> bool:
+def uses_heartbeat_file(home: Home) -> bool:
     output = _openclaw(home, "--version")
     if not (version := re.search(r"(20\d\d)\.(\d+)\.", output)):
         raise AutomemoryError(f"cannot tell OpenClaw's version from {output[:80]!r}.")
@@ -44,7 +44,7 @@ def is_march(home: Home) -> bool:
 
 
 def install_plan(home: Home) -> list[Action]:
-    march, folder, host = is_march(home), plugin_folder(home), home.host
+    march, folder, host = uses_heartbeat_file(home), plugin_folder(home), home.openclaw_config
     copy = partial(
         shutil.copytree, bundled("hooks", "openclaw"), folder, dirs_exist_ok=True, copy_function=shutil.copyfile
     )
@@ -73,14 +73,14 @@ def install_plan(home: Home) -> list[Action]:
 
 def uninstall_plan(home: Home) -> list[Action]:
     folder = plugin_folder(home)
-    if not (home.host.value(ENTRY) or folder.exists()):
+    if not (home.openclaw_config.value(ENTRY) or folder.exists()):
         return []
-    actions = [_command(home, "config", "unset", ENTRY)] if home.host.value(ENTRY) else []
+    actions = [_command(home, "config", "unset", ENTRY)] if home.openclaw_config.value(ENTRY) else []
     for key, ours in reversed(_list_items(home)):
         if (kept := [item for item in _listed(home, key) if item not in ours]) != _listed(home, key):
             actions.append(_set(home, key, kept) if kept else _command(home, "config", "unset", key))
     actions += _heartbeat_actions(home, adding=False)
-    actions += [] if is_march(home) else [Action(f"remove the cron job {_JOB}", partial(_remove_job, home))]
+    actions += [] if uses_heartbeat_file(home) else [Action(f"remove the cron job {_JOB}", partial(_remove_job, home))]
     return [*actions, Action(f"remove {folder}", partial(shutil.rmtree, folder, ignore_errors=True))]
 
 
@@ -95,12 +95,12 @@ def _list_items(home: Home) -> list[tuple[str, list[str]]]:
 
 
 def _listed(home: Home, key: str) -> list[object]:
-    value = home.host.value(key)
+    value = home.openclaw_config.value(key)
     return value if isinstance(value, list) else []
 
 
 def _heartbeat_actions(home: Home, adding: bool) -> Iterator[Action]:
-    for agent in home.host.agents or ["main"]:
+    for agent in home.openclaw_config.agents or ["main"]:
         path = home.workspace(agent) / "HEARTBEAT.md"
         line = shlex.join(command(str(home.root), "run", agent))
         block = template(home.config.settings(agent).language, "HEARTBEAT.md").format(command=line)
@@ -115,7 +115,7 @@ def _heartbeat_actions(home: Home, adding: bool) -> Iterator[Action]:
 def _add_job(home: Home) -> Action:
     """The key makes adding it again change nothing."""
     argv = json.dumps(command(str(home.root), "run", "--all"), ensure_ascii=False)
-    agent = next(iter(home.host.agents), "main")
+    agent = next(iter(home.openclaw_config.agents), "main")
     options = ["--name", _JOB, "--every", "1h", "--agent", agent, "--command-argv", argv, "--no-deliver"]
     return _command(home, "cron", "add", *options, "--declaration-key", _JOB, "--json")
 

@@ -19,7 +19,7 @@ _updating: dict[Path, threading.Lock] = {}
 _guard = threading.Lock()
 
 
-class Lease:
+class SharedStore:
     """The store stays open until its last lease is released."""
 
     def __init__(self, home: Path, settings: Vectors) -> None:

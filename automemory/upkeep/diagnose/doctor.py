@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UnavailableError, describe
@@ -14,7 +13,7 @@ from automemory.external.team.client import TeamClient
 from automemory.external.team.outbox import Outbox
 from automemory.home.home import Home
 from automemory.recall.lookup import recall
-from automemory.records import STEPS, Caller
+from automemory.records import STEPS, Caller, Check
 from automemory.routine.capture import capture, cursors_path
 from automemory.routine.index import indexed_scopes
 from automemory.routine.sources import sources
@@ -26,13 +25,6 @@ from automemory.upkeep.diagnose.demo import write_transcript
 from automemory.upkeep.setup.init import old_scripts
 
 _PROBE = [("assistant", "The staging port is 8080."), ("user", "That's wrong, the staging port is 8443, not 8080.")]
-
-
-class Check(NamedTuple):
-    name: str
-    status: str  # "ok", "warn" or "fail"
-    detail: str
-    fix: str = ""
 
 
 def home_checks(home: Home) -> Iterator[Check]:
@@ -48,7 +40,6 @@ def agent_checks(context: Context) -> Iterator[Check]:
     if not context.access.enabled:
         yield Check("agent", "ok", "memory is off: it is not in allowed_agents")
         return
-    context.vectors = False
     for check in (_workspace, _transcripts, _model, _index, _team, _queues):
         try:
             yield from check(context)
@@ -108,7 +99,7 @@ def _transcripts(context: Context) -> Iterator[Check]:
         return
     yield Check("transcripts", "ok", f"{len(found)} found")
     scopes = sorted({source.scope for source in found})
-    logged = sum(count for _, kind, count in context.fresh_index(scopes).counts(scopes) if kind == "log")
+    logged = sum(count for _, kind, count in context.indexes.keywords(scopes).counts(scopes) if kind == "log")
     cursors, overdue = load_cursors(cursors_path(context)), time.time() - 120 * settings.service.interval_minutes
     late = any(c.modified < overdue and cursors.get(c.name, Cursor()).stamp != c.stamp for c, _ in found)
     waiting, fix = (
@@ -130,7 +121,7 @@ def _model(context: Context) -> Iterator[Check]:
         yield Check("model", "ok", "none is configured; search uses keywords")
         return
     try:
-        embedder = context.embedder(patient=False)
+        embedder = context.indexes.embedder(may_wait=False)
         yield Check(
             "model", "ok", f"{context.settings.embedding.provider}, {embedder.embed(['probe']).shape[1]} dimensions"
         )
@@ -140,12 +131,15 @@ def _model(context: Context) -> Iterator[Check]:
 
 def _index(context: Context) -> Iterator[Check]:
     scopes = indexed_scopes(context)
-    index = context.fresh_index(scopes)
+    index = context.indexes.keywords(scopes)
     yield from (Check("index", "fail", problem, "mend that file") for problem in context.problems)
     context.problems.clear()
     if (verdict := index.database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         yield Check(
-            "index", "fail", f"damaged: {verdict}", f"delete {context.home.own / 'index'}, then automemory index"
+            "index",
+            "fail",
+            f"damaged: {verdict}",
+            f"delete {context.home.data_folder / 'index'}, then automemory index",
         )
     missing = index.unembedded(scopes) if context.settings.embedding.provider != "none" else 0
     detail = f"{index.size(scopes)} records, {missing} waiting for a vector"

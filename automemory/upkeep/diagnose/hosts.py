@@ -15,9 +15,9 @@ from automemory.hosts import hook_files
 from automemory.hosts.events import HOSTS
 from automemory.hosts.openclaw import setup as openclaw_setup
 from automemory.hosts.openclaw.setup import ENTRY
+from automemory.records import Check
 from automemory.state.activity import last_fired, trouble_log
 from automemory.text.dates import iso
-from automemory.upkeep.diagnose.doctor import Check
 
 _RECENT_SECONDS = 86400
 
@@ -39,7 +39,7 @@ def host_checks(home: Home) -> Iterator[Check]:
                 "the hooks are installed, and none has fired yet",
                 "restart the host, and talk to the agent",
             )
-        elif faults is None and host == "openclaw" and home.host.exists:
+        elif faults is None and host == "openclaw" and home.openclaw_config.exists:
             yield Check(
                 host, "warn", "the plugin is not installed, so nothing is recalled", "automemory install openclaw"
             )
@@ -51,11 +51,13 @@ def host_checks(home: Home) -> Iterator[Check]:
 
 def _openclaw_faults(home: Home) -> list[tuple[str, str]] | None:
     """Each fault with its fix; None if we are not installed."""
-    value, again = home.host.value, "automemory install openclaw"
+    value, again = home.openclaw_config.value, "automemory install openclaw"
     if not value(ENTRY):
         return None
     program, allowed = value(f"{ENTRY}.config.command"), value("plugins.allow")
-    is_current = any(home.host.database(agent).exists() for agent in home.agents()) or value("agents.entries")
+    is_current = any(home.openclaw_config.database(agent).exists() for agent in home.agents()) or value(
+        "agents.entries"
+    )
     tests = [
         (value(f"{ENTRY}.enabled") is False, "the plugin is disabled", again),
         (

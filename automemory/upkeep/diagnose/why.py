@@ -11,12 +11,12 @@ from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.index.rows import Row
 from automemory.markdown.outline import OUR_ID
-from automemory.markdown.scope_entries import Book
+from automemory.markdown.scope_entries import ScopeEntries
 from automemory.records import ENTRY_KINDS, Turn
 from automemory.routine.capture import classifier_of, judged
 from automemory.routine.sources import Source, sources
-from automemory.state.handled_keys import FORGOTTEN, Marks
-from automemory.state.injections import Recalls
+from automemory.state.handled_keys import FORGOTTEN, HandledKeys
+from automemory.state.injections import InjectionLog
 from automemory.text.dates import iso, now
 from automemory.text.plain import one_line
 
@@ -38,7 +38,7 @@ def why(context: Context, text: str) -> list[Receipt]:
     if not 0 < len(text := one_line(text)) <= _MAX_CHARS:
         raise UsageError(f"give an id, or a text of at most {_MAX_CHARS:,} characters.")
     scopes = context.access.readable()
-    index = context.fresh_index(scopes)
+    index = context.indexes.keywords(scopes)
     if named := index.with_id(text, scopes):
         return [receipt for row in named[:_MAX_SHOWN] for receipt in _of_record(context, row, scopes)]
     if re.fullmatch(rf"{OUR_ID}|(?:log|note|entry)-[0-9a-f]{{12}}", text):
@@ -55,7 +55,7 @@ def why(context: Context, text: str) -> list[Receipt]:
 
 def _of_record(context: Context, row: Row, source_scopes: list[str]) -> Iterator[Receipt]:
     verdict, rule = f"{row.kind} in {row.scope}", ""
-    for draft in Book(context.home.folders(row.scope), "en").drafts if row.kind in ENTRY_KINDS else ():
+    for draft in ScopeEntries(context.home.folders(row.scope), "en").drafts if row.kind in ENTRY_KINDS else ():
         if draft.id == row.id:
             verdict += f", from {draft.get('source') or 'another writer'}" + (
                 f", superseded by {row.successor}" if row.successor else ""
@@ -65,10 +65,12 @@ def _of_record(context: Context, row: Row, source_scopes: list[str]) -> Iterator
     for key in row.keys.split()[:_MAX_SHOWN] if row.kind != "log" else ():
         yield from (
             _receipt("source", f"said by {line.speaker}", line)
-            for line in context.index.with_id(f"log-{key}", source_scopes)
+            for line in context.indexes.stored_keywords.with_id(f"log-{key}", source_scopes)
         )
     agent = context.caller.agent
-    injections = [given for given in Recalls(context.home.root, agent, None).injections(row.id) if given.agent == agent]
+    injections = [
+        given for given in InjectionLog(context.home.root, agent, None).injections(row.id) if given.agent == agent
+    ]
     for given in injections[-_MAX_SHOWN:]:
         yield Receipt(
             "injection",
@@ -100,7 +102,7 @@ def _replayed(context: Context, wanted: str, scopes: list[str]) -> Iterator[Rece
 
 def _replay(context: Context, source: Source, wanted: str) -> Iterator[Receipt]:
     holding: set[str] = set()  # by the stored text, since unwrapping may remove the very words
-    marks = Marks(context.home.root)
+    marks = HandledKeys(context.home.root)
 
     def noted(turn: Turn) -> Turn:
         if wanted in " ".join(f"{turn.tried} {turn.text[:20_000]}".split()).casefold():

@@ -10,7 +10,7 @@ from automemory.text.plain import one_line
 def find(context: Context, record_id: str, scopes: list[str]) -> Row:
     """A record that the caller may not read is as absent as one that does not exist."""
     record_id = one_line(record_id, 200).strip("[]")
-    index = context.fresh_index(scopes)
+    index = context.indexes.keywords(scopes)
     found = index.with_id(record_id, scopes) or index.with_id(record_id.upper(), scopes)
     rows = [row for row in found if not context.access.expired(row.scope, row.time)]
     if len(rows) > 1:
@@ -31,7 +31,7 @@ def listed(context: Context, kind: str | None, scope: str | None, limit: int | N
     kinds = [kind] if kind else ["note", *ENTRY_KINDS] if (scope or "").startswith("kb:") else ENTRY_KINDS
     return [
         row.record
-        for row in context.fresh_index(scopes).listed(scopes, kinds)
+        for row in context.indexes.keywords(scopes).listed(scopes, kinds)
         if (archived or not row.archived or row.kind not in ENTRY_KINDS)
         and not context.access.expired(row.scope, row.time)
     ][:limit]
@@ -41,6 +41,6 @@ def stats(context: Context) -> dict[str, dict[str, int]]:
     """How many records of each kind each readable scope holds."""
     scopes = context.access.readable()
     counts = {scope: dict.fromkeys(KINDS, 0) for scope in scopes}
-    for scope, kind, count in context.fresh_index(scopes).counts(scopes):
+    for scope, kind, count in context.indexes.keywords(scopes).counts(scopes):
         counts[scope][kind] = count
     return counts

@@ -2,12 +2,12 @@
 
 import uuid
 
-from automemory.capture.merger import Fold
+from automemory.capture.judge.rules import rules_of
+from automemory.capture.merger import EntryMerger
 from automemory.context import Context
 from automemory.errors import UsageError
-from automemory.markdown.scope_entries import Book
+from automemory.markdown.scope_entries import ScopeEntries
 from automemory.records import ENTRY_KINDS, PRIORITIES, Finding, Record
-from automemory.routine.capture import rules_of
 from automemory.state.changes import changing
 from automemory.text.dates import iso, now
 from automemory.text.plain import printable
@@ -32,10 +32,12 @@ def store(context: Context, text: str, kind: str, scope: str | None, priority: s
         context.notify(f"warning: {scope} is shared. These agents read it: {', '.join(agents)}.")
     priority = priority or {"correction": "high", "error": "medium"}.get(kind)
     finding = Finding(kind, text, uuid.uuid4().hex[:12], now(), context.caller.session, "store", priority=priority)
-    context.fresh_index([scope])
+    context.indexes.keywords([scope])
     with changing(context.home.root, "store") as changes:
-        book = Book(context.home.folders(scope), context.settings.language)
-        _, draft = Fold(book, rules_of(context), context.caller.agent).fold(finding)
+        book = ScopeEntries(context.home.folders(scope), context.settings.language)
+        _, draft = EntryMerger(book, rules_of(context.settings.capture, context.home), context.caller.agent).fold(
+            finding
+        )
         book.save(changes)
         return find(context, draft.id if draft else "", [scope]).record
 
@@ -64,7 +66,7 @@ def _edit(context: Context, label: str, record_id: str, fields: dict[str, str], 
         row = find(context, record_id, context.access.readable())
         if row.kind not in ENTRY_KINDS:
             raise UsageError(f"{row.id} is a {row.kind}, not an entry. Edit {row.path} by hand, or forget it.")
-        book = Book(context.home.folders(context.access.writable(row.scope)), context.settings.language)
+        book = ScopeEntries(context.home.folders(context.access.writable(row.scope)), context.settings.language)
         for draft in book.drafts:
             if draft.id == row.id:
                 draft.fields |= fields

@@ -20,7 +20,7 @@ def folded(text: str) -> str:
 
 
 @dataclass
-class Wish:
+class ForgetSelection:
     """What is to go. With neither a query nor ids, every entry and log line does."""
 
     query: str = ""  # folded
@@ -51,7 +51,7 @@ class Cut(NamedTuple):
     keys: tuple[str, ...] = ()
 
 
-def erase(folder: Folder, path: Path, text: str, wish: Wish) -> tuple[str, list[Cut]]:
+def erase(folder: Folder, path: Path, text: str, wish: ForgetSelection) -> tuple[str, list[Cut]]:
     """The text that remains, and what was cut from it."""
     if not wish.may_concern(text):
         return text, []
@@ -81,7 +81,7 @@ def erase(folder: Folder, path: Path, text: str, wish: Wish) -> tuple[str, list[
     return "\ufeff" * text.startswith("\ufeff") + "".join(kept), sorted(cuts)
 
 
-def _entry_cuts(entry: Entry, lines: list[str], wish: Wish) -> Iterator[Cut]:
+def _entry_cuts(entry: Entry, lines: list[str], wish: ForgetSelection) -> Iterator[Cut]:
     derived = not wish.keys.isdisjoint(entry.keys[:1])
     if entry.id in wish.ids or derived or wish.selects(entry.text, entry.last_seen):
         yield Cut(entry.span.start, entry.span.end, entry.kind, entry.text, tuple(entry.keys))
@@ -94,7 +94,7 @@ def _entry_cuts(entry: Entry, lines: list[str], wish: Wish) -> Iterator[Cut]:
                     yield Cut(number, number + 2 + body.count("\n"), "note", body)
 
 
-def _line_cuts(lines: list[str], taken: set[int], summaries: range, wish: Wish, path: Path) -> Iterator[Cut]:
+def _line_cuts(lines: list[str], taken: set[int], summaries: range, wish: ForgetSelection, path: Path) -> Iterator[Cut]:
     """Of the user's own text only the matching lines go: one, or two if the query was wrapped between them."""
     day, named = log_day(str(path)), wish.notes.get(str(path), set())
     title = f"# {day}"

@@ -16,14 +16,14 @@ from automemory.routine.digest import digest
 from automemory.routine.index import index
 from automemory.routine.steps import attempt
 from automemory.state.changes import Changes, changing
-from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.journal import Journal
-from automemory.state.registered_transcripts import followed
+from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.dates import week_end
 from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.browse import find
-from automemory.upkeep.forget.erasure import Cut, Wish, erase, folded
+from automemory.upkeep.forget.erasure import Cut, ForgetSelection, erase, folded
 
 ELSEWHERE = (
     "Copies that are not ours to remove: the host's transcripts and its own search index, git history, backups, "
@@ -51,7 +51,7 @@ def forget(
     access = context.access
     scopes = access.all_writable if not scope and (ids or query) else [access.writable(scope)]
     with changing(context.home.root, None, dry_run) as changes:
-        wish = _by_id(context, ids) if ids else Wish(folded(query or ""), before)
+        wish = _by_id(context, ids) if ids else ForgetSelection(folded(query or ""), before)
         if not dry_run and context.caller.private and (ids or f"agent:{context.caller.agent}" in scopes):
             _catch_up(context, changes, wish)
         cuts = {place: found for place in _files(context, scopes) if (found := _erase(context, changes, *place, wish))}
@@ -66,17 +66,19 @@ def forget(
     ]
 
 
-def _tell_what_stays(context: Context, scopes: list[str], wish: Wish) -> None:
+def _tell_what_stays(context: Context, scopes: list[str], wish: ForgetSelection) -> None:
     for _, path in _files(context, scopes):
         if wish.query in folded(path.stem) and not log_day(wish.query):
             context.notify(f"The name of {path} holds the text too. Rename the file yourself.")
-    projects = {f"project:{project}" for _, _, project in followed(context.home.root, context.caller.agent)}
+    projects = {
+        f"project:{project}" for _, _, project in registered_transcripts(context.home.root, context.caller.agent)
+    }
     if others := sorted(projects.difference(scopes)):
         context.notify(f"Not searched: {', '.join(others[:10])}. --project reaches one of them.")
 
 
-def _by_id(context: Context, ids: Sequence[str]) -> Wish:
-    wish = Wish()
+def _by_id(context: Context, ids: Sequence[str]) -> ForgetSelection:
+    wish = ForgetSelection()
     for row in [find(context, record_id, context.access.readable()) for record_id in ids]:
         context.access.writable(row.scope)
         wish.ids.add(row.id)
@@ -88,7 +90,7 @@ def _by_id(context: Context, ids: Sequence[str]) -> Wish:
     return wish
 
 
-def _catch_up(context: Context, changes: Changes, wish: Wish) -> None:
+def _catch_up(context: Context, changes: Changes, wish: ForgetSelection) -> None:
     """What is in a transcript but not captured yet would otherwise arrive after it was forgotten."""
 
     def unwanted(text: str) -> bool:
@@ -108,7 +110,7 @@ def _files(context: Context, scopes: list[str]) -> Iterator[tuple[Folder, Path]]
         yield from ((folder, path) for path in sorted(paths))
 
 
-def _erase(context: Context, changes: Changes, folder: Folder, path: Path, wish: Wish) -> list[Cut]:
+def _erase(context: Context, changes: Changes, folder: Folder, path: Path, wish: ForgetSelection) -> list[Cut]:
     cuts: list[Cut] = []
 
     def edit(text: str) -> str:
@@ -125,10 +127,12 @@ def _erase(context: Context, changes: Changes, folder: Folder, path: Path, wish:
     return cuts
 
 
-def _erase_copies(context: Context, changes: Changes, wish: Wish, cuts: dict[tuple[Folder, Path], list[Cut]]) -> None:
+def _erase_copies(
+    context: Context, changes: Changes, wish: ForgetSelection, cuts: dict[tuple[Folder, Path], list[Cut]]
+) -> None:
     home = context.home
     keys = {key for found in cuts.values() for cut in found if cut.kind != "note" for key in cut.keys}
-    marks = Marks(home.root)
+    marks = HandledKeys(home.root)
     marks.add(FORGOTTEN, sorted(keys))
     marks.save()
     Outbox(home.root, context.caller.agent).remove(
@@ -139,7 +143,7 @@ def _erase_copies(context: Context, changes: Changes, wish: Wish, cuts: dict[tup
     if weeks := {week_end(day) for _, path in cuts if (day := log_day(str(path)))}:
         context.problems += attempt("digest", partial(digest, context, changes, weeks)).problems
     Journal(home.root).discard_text(wish.may_concern)
-    context.fresh_index(sorted({*context.access.all_writable, *(folder.scope for folder, _ in cuts)}))
+    context.indexes.keywords(sorted({*context.access.all_writable, *(folder.scope for folder, _ in cuts)}))
     attempt("index", partial(index, context, 0))  # drops their vectors, if this process can have the store
-    context.index.scrub()
-    (home.own / "index" / "index.sqlite.damaged").unlink(missing_ok=True)
+    context.indexes.stored_keywords.scrub()
+    (home.data_folder / "index" / "index.sqlite.damaged").unlink(missing_ok=True)

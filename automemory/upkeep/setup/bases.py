@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from automemory.errors import UsageError
 from automemory.home import files
-from automemory.home.home import Home, is_id
+from automemory.home.home import Home
+from automemory.scopes import is_id
 from automemory.state.changes import locked
 
 

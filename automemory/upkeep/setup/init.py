@@ -14,7 +14,7 @@ from automemory.home.home import Home
 from automemory.markdown import blocks
 from automemory.markdown.scope_entries import template
 from automemory.paths import bundled
-from automemory.remote.service_client import command
+from automemory.remote.launch import command
 from automemory.state.changes import changing
 from automemory.text.dates import now
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.capture.judge.classifier import Classifier
-from automemory.capture.judge.rules import Rules
+from automemory.capture.judge.rules import Rules, rules_of
 from automemory.capture.judge.statements import Statement, judge
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.records import Turn
-from automemory.routine.capture import rules_of
 from automemory.state.changes import Changes, changing
 from automemory.text.dates import now
 from automemory.text.plain import printable
@@ -34,8 +33,8 @@ class Tidied(NamedTuple):
 
 def tidy(context: Context, apply: bool) -> list[Tidied]:
     """Removing a secret is final. The rest can be undone."""
-    audit = Audit(cache(partial(_is_worth_keeping, rules_of(context))))
-    cap = context.home.host.value("agents.defaults.bootstrapMaxChars")
+    audit = Audit(cache(partial(_is_worth_keeping, rules_of(context.settings.capture, context.home))))
+    cap = context.home.openclaw_config.value("agents.defaults.bootstrapMaxChars")
     found = []
     with changing(context.home.root, "tidy", not apply) as changes:
         for folder, path in _files(context):

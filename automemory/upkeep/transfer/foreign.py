@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from automemory.errors import UsageError
-from automemory.home.home import split_scope
+from automemory.scopes import Scope, ScopeKind
 from automemory.text.dates import from_epoch, now, parse_time
 
 _TEXT_KEYS = ("text", "memory", "content", "memory_value", "preference")
@@ -16,7 +16,7 @@ _LESSONS = ("reflection", "cases", "patterns")
 ForeignRow = Mapping[str, Any]
 
 
-class Memo(NamedTuple):
+class ImportedEntry(NamedTuple):
     text: str
     details: str
     kind: str
@@ -49,7 +49,7 @@ class Dialect:
         stated = [row["importance"] for row in tables if isinstance(row.get("importance"), int | float)]
         self._old_scale = any(value > 1 for value in stated) and all(value in _OLD_IMPORTANCE for value in stated)
 
-    def read(self, row: Any) -> Memo | None:
+    def read(self, row: Any) -> ImportedEntry | None:
         """None for a row that is no longer current, or is a chunk of a document. Raises UsageError for a bad one."""
         if not isinstance(row, dict):
             raise UsageError("not an object.")
@@ -66,7 +66,7 @@ class Dialect:
             or (", ".join(map(str, listed)) if isinstance(listed, list) else "")
         )
         details = metadata.get("l2_content")
-        return Memo(
+        return ImportedEntry(
             text=text,
             details=details if isinstance(details, str) and details.strip() not in text else "",
             kind="learning" if category in _LESSONS or metadata.get("memory_category") in _LESSONS else "fact",
@@ -85,7 +85,7 @@ class Dialect:
             scope = stated if stated == "global" or ":" in stated else f"custom:{stated}"
         else:
             scope = f"user:{user}" if user and self._several_users else f"agent:{agent}" if agent else self._own_scope
-        if split_scope(scope)[0] == "kb":
+        if Scope.parse(scope).kind == ScopeKind.BASE:
             raise UsageError("a knowledge base cannot be imported into.")
         return scope
 

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.grouping import grouped
-from automemory.home.home import split_scope
 from automemory.markdown.edits import new_id
-from automemory.markdown.scope_entries import Book
+from automemory.markdown.scope_entries import ScopeEntries
+from automemory.scopes import Scope, ScopeKind
 from automemory.state.changes import Changes, changing
-from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
 from automemory.text.plain import one_line, short_hash
 from automemory.text.secrets import redact
-from automemory.upkeep.transfer import snapshot
 from automemory.upkeep.entries.manage import storable
-from automemory.upkeep.transfer.foreign import Dialect, Memo, rows_in
+from automemory.upkeep.transfer import snapshot
+from automemory.upkeep.transfer.foreign import Dialect, ImportedEntry, rows_in
 
 MAX_IMPORT_BYTES = 500_000_000
 LANCEDB_FOLDERS = ("memory/lancedb-pro", "memory/lancedb")
@@ -106,14 +106,14 @@ def _import_snapshot(
             except (OSError, UnicodeError, AutomemoryError) as error:
                 problems.append(f"{source}, row {position}: {describe(error)}")
         if not dry_run and isinstance(forgotten := document.get("forgotten"), list):
-            marks = Marks(context.home.root)
+            marks = HandledKeys(context.home.root)
             marks.add(FORGOTTEN, [key for key in map(str, forgotten) if re.fullmatch(r"[0-9a-f]{12}", key)])
             marks.save()
     return Imported(source, dict(+added), known, 0, problems)
 
 
 def _import_rows(context: Context, source: str, rows: list[Any], scope: str | None, dry_run: bool) -> Imported:
-    if scope and split_scope(scope)[0] == "kb":
+    if scope and Scope.parse(scope).kind == ScopeKind.BASE:
         raise UsageError("a knowledge base cannot be imported into.")
     dialect = Dialect(rows, context.access.writable())
     memos, problems = [], []
@@ -132,13 +132,13 @@ def _import_rows(context: Context, source: str, rows: list[Any], scope: str | No
     return Imported(source, {name: count for name, count in added.items() if count}, known, skipped, problems)
 
 
-def _add(context: Context, changes: Changes, scope: str, memos: list[Memo]) -> int:
+def _add(context: Context, changes: Changes, scope: str, memos: list[ImportedEntry]) -> int:
     """Nothing is folded: the other tool kept these apart, and the user should miss none."""
-    book = Book(context.home.folders(scope), context.settings.language)
+    book = ScopeEntries(context.home.folders(scope), context.settings.language)
     if book.unreadable:
         raise book.unreadable[0]
     keys, before = {key for draft in book.drafts for key in draft.get("keys").split()}, len(book.drafts)
-    keys |= Marks(context.home.root).keys(FORGOTTEN)
+    keys |= HandledKeys(context.home.root).keys(FORGOTTEN)
     for memo in memos:
         if (key := short_hash(scope, memo.text)) in keys:
             continue

@@ -15,7 +15,7 @@ from automemory.markdown.entries import bare_lines, parse_entries
 from automemory.markdown.scope_entries import template
 from automemory.records import ENTRY_KINDS, KINDS
 from automemory.state.changes import Changes
-from automemory.state.handled_keys import FORGOTTEN, Marks
+from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
 
@@ -29,7 +29,7 @@ def export(context: Context, scope: str | None, everything: bool) -> dict[str, o
         context.access.require_owner()
     scopes = context.home.scopes() if everything else context.access.readable(scope)
     rows = [row for scope in scopes if not scope.startswith("kb:") for row in _exported(context, scope)]
-    forgotten = sorted(Marks(context.home.root).keys(FORGOTTEN))
+    forgotten = sorted(HandledKeys(context.home.root).keys(FORGOTTEN))
     return {"format": FORMAT, "version": VERSION, "exported": iso(now()), "files": rows, "forgotten": forgotten}
 
 
@@ -56,7 +56,7 @@ class Merge:
         folder = self._context.home.folders(scope)[0]
         path, text = _target(folder, name), redact_file(text)
         if scope not in self._known:
-            self._known[scope] = {row.id for row in self._context.fresh_index([scope]).listed([scope], KINDS)}
+            self._known[scope] = {row.id for row in self._context.indexes.keywords([scope]).listed([scope], KINDS)}
         found = passages(folder, path, text.encode())
         new = [passage for passage in found if passage.record.id not in self._known[scope]]
         if len(new) == len(found) and not path.exists():

@@ -2,8 +2,8 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from conftest import days_ago
 from freezegun import freeze_time
+from support import days_ago
 
 ENTRY = "## [ERR-20260101-{0:03}] {1}\n**Priority**: {2}\n**Status**: {3}\n\n"
 

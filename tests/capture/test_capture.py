@@ -1,5 +1,5 @@
 import pytest
-from conftest import days_ago
+from support import days_ago
 
 REPLY = ("assistant", "I set it up with npm on port 8080.")
 MISSING = ("failed", "python report.py", "ModuleNotFoundError: No module named 'pandas'")

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from conftest import SAMPLES
 from hypothesis import given
 from hypothesis import strategies as st
+from support import SAMPLES
 
 from automemory.home.files import split_lines
 from automemory.markdown import edits

@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from conftest import SAMPLES
+from support import SAMPLES
 
 CURRENT, MARCH = SAMPLES / "openclaw-2026.9.6", SAMPLES / "openclaw-2026.3.24"
 

@@ -2,8 +2,8 @@ import json
 import time
 
 import pytest
-from conftest import days_ago
 from freezegun import freeze_time
+from support import days_ago
 
 DECISIONS = [
     {"action": "add", "kind": "fact", "text": "The studio closes in August. password: Zq81!mmx", "message": 1},

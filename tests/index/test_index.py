@@ -5,9 +5,9 @@ import zlib
 
 import numpy as np
 import pytest
-from conftest import days_ago, free_port
+from support import days_ago, free_port
 
-from automemory.index.vectors.shared_store import Lease
+from automemory.index.vectors.shared_store import SharedStore
 from automemory.settings import Vectors
 
 
@@ -119,7 +119,7 @@ def vectors(request, tmp_path):
 
 
 def test_every_vector_store_keeps_the_contract(home, vectors):
-    lease, unit = Lease(home.root, Vectors(vectors)), np.eye(4, dtype=np.float32)
+    lease, unit = SharedStore(home.root, Vectors(vectors)), np.eye(4, dtype=np.float32)
     store = lease.store()
     assert store.nearest("space", ["a"], unit[0], 5) == []
     for _ in range(2):

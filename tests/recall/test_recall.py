@@ -3,8 +3,8 @@ import subprocess
 import sys
 
 import pytest
-from conftest import days_ago
 from freezegun import freeze_time
+from support import days_ago
 
 FACTS = ["Billing runs on PostgreSQL 16.", "我对花生过敏，订餐时要避开。", "Staging listens on port 8443."]
 
@@ -103,7 +103,8 @@ def test_an_old_exact_answer_beats_recent_chatter_and_recency_orders_a_tie(home)
 
 
 def test_near_duplicates_are_one_hit(home):
-    home.captured(*["The kiln needs a new thermocouple."] * 3, "the kiln needs a new thermocouple")
+    home.say(*["The kiln needs a new thermocouple."] * 3, "the kiln needs a new thermocouple")
+    home.run(steps=["capture"])  # On a Sunday the whole routine would add a digest that quotes them.
     assert len(home.memory().search("thermocouple")) == 1
 
 

@@ -3,11 +3,11 @@ import json
 import shutil
 
 import pytest
-from conftest import SAMPLES, wait_until
 from mcp import Client, StdioServerParameters
+from support import SAMPLES, wait_until
 
 from automemory.paths import project_id
-from automemory.state.registered_transcripts import follow
+from automemory.state.registered_transcripts import register_transcript
 
 KILN = "what is the kiln code?"
 DIRECT = {"agentId": "main", "sessionKey": "agent:main:main", "sessionId": "s", "trigger": "user"}
@@ -141,6 +141,6 @@ def test_a_worktree_is_its_repositorys_project(home):
 def test_a_projects_talk_is_not_sent_to_the_team(home, hosted):
     server = hosted(lambda *_: {"code": 0})
     home.configure(f'team.url = "{server.url}"')
-    follow(str(home.root), "main", "codex", str(SAMPLES / "codex/transcript.jsonl"), "repo")
+    register_transcript(str(home.root), "main", "codex", str(SAMPLES / "codex/transcript.jsonl"), "repo")
     assert home.run().steps[2].counts["messages"]
     assert server.requests == []

@@ -2,7 +2,7 @@ import json
 
 import lancedb
 import pytest
-from conftest import days_ago
+from support import days_ago
 
 PRO = [
     {

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from conftest import days_ago, free_port
+from support import days_ago, free_port
 
 SAID = "We decided to store the backups at Zanzibar-7."
 

@@ -1,6 +1,6 @@
 import pytest
-from conftest import days_ago
 from freezegun import freeze_time
+from support import days_ago
 
 from automemory.errors import AutomemoryError
 

@@ -5,9 +5,10 @@ import stat
 from contextlib import closing
 from pathlib import Path
 
-from conftest import wait_until
+from support import wait_until
 
-from automemory.remote.service_client import is_locked, socket_path
+from automemory.remote.launch import is_locked
+from automemory.remote.service_client import socket_path
 from automemory.service.control import status
 
 STOP = '{"hook": "agent_end", "ctx": {"agentId": "main"}}'

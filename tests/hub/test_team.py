@@ -2,8 +2,8 @@ import time
 
 import httpx
 import pytest
-from conftest import days_ago, free_port, wait_until
 from freezegun import freeze_time
+from support import days_ago, free_port, wait_until
 
 IMPORT, SEARCH = "/api/v1/chat-memory/import", "/v2/conversation/search"
 LESSON = [

@@ -6,9 +6,9 @@ import subprocess
 
 import httpx
 import pytest
-from conftest import free_port, wait_until
+from support import free_port, wait_until
 
-from automemory.hosts.openclaw.setup import is_march
+from automemory.hosts.openclaw.setup import uses_heartbeat_file
 
 pytestmark = pytest.mark.openclaw
 QUIET = {
@@ -90,7 +90,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     for name, value in {**QUIET, "TMPDIR": str(tmp_path), "NODE_OPTIONS": f"--require={tmp_path}/offline.cjs"}.items():
         monkeypatch.setenv(name, value)
     home.configure("service.autostart = true\nrecall.deadline_seconds = 8", model=True)
-    march = is_march(home.memory().context.home)
+    march = uses_heartbeat_file(home.memory()._context.home)
     home.write("openclaw.json", configuration(home, port, model.url, march))
 
     def gateway():

@@ -1,0 +1,155 @@
+"""The keyword index and the vector index of one call, each opened when it is first needed."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from automemory.errors import AutomemoryError, describe
+from automemory.home.home import Home
+from automemory.index import database
+from automemory.index.keywords import KeywordIndex
+from automemory.index.refresh import refresh
+
+if TYPE_CHECKING:
+    from automemory.embedding.embedders import Embedder
+    from automemory.index.vectors.semantic import SemanticIndex
+    from automemory.index.vectors.shared_store import SharedStore
+
+_T = TypeVar("_T")
+
+# The model may use this much of a recall's deadline. The rest is for the search itself.
+_MODEL_SHARE_OF_DEADLINE = 0.5
+
+
+class Indexes:
+    """Opens the indexes of a home as one agent sees them."""
+
+    def __init__(
+        self,
+        home: Home,
+        agent: str,
+        notify: Callable[[str], None],
+        problems: list[str],
+        *,
+        dry_run: bool = False,
+        uses_vectors: bool = True,
+    ) -> None:
+        """Files that cannot be read are added to `problems`. A `dry_run` works on a copy in memory."""
+        self.uses_vectors = uses_vectors  # whether this process may load the model and open the vector store
+        self._home = home
+        self._agent = agent
+        self._settings = home.config.settings(agent)
+        self._notify = notify
+        self._problems = problems
+        self._dry_run = dry_run
+        self._path = home.data_folder / "index" / "index.sqlite"
+        self._keywords: KeywordIndex | None = None
+        self._embedders: dict[bool, Embedder] = {}
+        self._shared_store: SharedStore | None = None
+
+    @property
+    def stored_keywords(self) -> KeywordIndex:
+        """The keyword index as it is, which may be behind the files."""
+        if self._keywords is None:
+            connection = self._copy_database() if self._dry_run else self._open_database()
+            self._keywords = KeywordIndex(connection)
+        return self._keywords
+
+    def keywords(self, scopes: list[str], seconds: float | None = None) -> KeywordIndex:
+        """The keyword index, brought in step with the files of these scopes for at most `seconds`."""
+        result = refresh(self.stored_keywords, self._home, scopes, seconds)
+        for problem in result.problems:
+            if problem not in self._problems:
+                self._problems.append(problem)
+        if result.unfinished:
+            self._notify("Older files are not indexed yet; `automemory index` finishes that.")
+        return self.stored_keywords
+
+    def embedder(self, may_wait: bool) -> "Embedder":
+        """The configured model. Only a caller that `may_wait` sits through a download, or through retries."""
+        if may_wait not in self._embedders:
+            self._embedders[may_wait] = self._make_embedder(may_wait)
+        return self._embedders[may_wait]
+
+    @property
+    def shared_store(self) -> "SharedStore":
+        """This call's share in the vector store, which a process opens only once."""
+        if self._shared_store is None:
+            from automemory.index.vectors.shared_store import SharedStore
+
+            self._shared_store = SharedStore(self._home.root, self._settings.vectors)
+        return self._shared_store
+
+    def vectors(self, may_wait: bool) -> "SemanticIndex":
+        """The vector index. Raises UnavailableError if the model or the store cannot be used now."""
+        from automemory.index.vectors.semantic import SemanticIndex
+
+        agent_table = self._home.config.agents.get(self._agent, {})
+        has_own_vectors = "embedding" in agent_table or "vectors" in agent_table
+        owner = self._agent if has_own_vectors else ""
+        return SemanticIndex(self.stored_keywords.database, self.embedder(may_wait), self.shared_store.store(), owner)
+
+    def rebuilding_if_damaged(self, work: Callable[[], _T]) -> _T:
+        """Do one piece of work. If the index turns out damaged, set it aside and do the work again on a new one."""
+        try:
+            return self._with_one_rebuild(work)
+        except sqlite3.Error as error:
+            raise AutomemoryError(f"{self._path}: {error}") from error
+        except OSError as error:
+            raise AutomemoryError(describe(error)) from error
+        finally:
+            self._close_keywords()
+
+    def close(self) -> None:
+        """Close the database, and give up this call's share in the vector store."""
+        self._close_keywords()
+        if self._shared_store:
+            self._shared_store.release()
+        self._shared_store = None
+
+    def _with_one_rebuild(self, work: Callable[[], _T]) -> _T:
+        try:
+            return work()
+        except sqlite3.Error as error:
+            if not database.is_damage(error):
+                raise
+            self._close_keywords()
+            database.set_aside(self._path)
+            self._notify(f"The index was damaged ({error}). It is being rebuilt from the Markdown.")
+            return work()
+
+    def _make_embedder(self, may_wait: bool) -> "Embedder":
+        from automemory.embedding.embedders import make_embedder
+
+        settings = self._settings.embedding
+        folder = self._home.data_folder
+        if not may_wait:
+            seconds = self._settings.recall.deadline_seconds * _MODEL_SHARE_OF_DEADLINE
+            return make_embedder(settings, folder, None, seconds)
+        announce_download = None if self._dry_run else self._notify
+        return make_embedder(settings, folder, announce_download, None)
+
+    def _close_keywords(self) -> None:
+        if self._keywords:
+            self._keywords.database.close()
+        self._keywords = None
+
+    def _open_database(self) -> sqlite3.Connection:
+        try:
+            connection = database.connect(self._path)
+        except (OSError, sqlite3.Error) as error:
+            if isinstance(error, sqlite3.Error) and (database.is_damage(error) or database.is_busy(error)):
+                raise
+            self._notify(f"{self._path} cannot be opened ({describe(error)}), so this call builds an index in memory.")
+            return database.connect(None)
+        with suppress(OSError):  # Remembering the check only saves time.
+            self._home.config.remember_checked()
+        return connection
+
+    def _copy_database(self) -> sqlite3.Connection:
+        copy = database.connect(None)
+        if self._path.exists():
+            with suppress(sqlite3.Error), closing(database.connect(self._path)) as stored:
+                stored.backup(copy)
+        return copy
