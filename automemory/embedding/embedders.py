@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,27 @@ from automemory.settings import Embedding
 
 Vectors = NDArray[np.float32]
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_REMEMBERED_VECTORS = 10_000
-_ENDPOINT_DEFAULTS = {
-    "openai": ("https://api.openai.com/v1", "text-embedding-3-small"),
-    "ollama": ("http://127.0.0.1:11434", "nomic-embed-text"),
+_MAX_CACHED_VECTORS = 10_000
+_BACKGROUND_ATTEMPTS = 3
+_MATRIX_DIMENSIONS = 2
+_SMALLEST_LENGTH = 1e-9  # keeps a vector of zeros from being divided by zero
+
+
+class _Api(NamedTuple):
+    default_url: str
+    route: str
+    default_model: str
+
+
+_APIS = {
+    "openai": _Api("https://api.openai.com/v1", "/embeddings", "text-embedding-3-small"),
+    "ollama": _Api("http://127.0.0.1:11434", "/api/embed", "nomic-embed-text"),
 }
 
 
 class Embedder(Protocol):
+    """A model, wherever it runs."""
+
     fingerprint: str  # changes whenever stored vectors stop being comparable
 
     def embed(self, texts: Sequence[str], query: bool = False) -> Vectors:
@@ -32,57 +45,92 @@ def make_embedder(
 ) -> Embedder:
     """A model is downloaded only if there is a way to `announce` it. `seconds` is the deadline of a waiting turn."""
     if settings.provider == "local":
-        return LocalEmbedder(ModelSource(settings.model or DEFAULT_MODEL, base), announce)
+        source = ModelSource(settings.model or DEFAULT_MODEL, base)
+        return LocalEmbedder(source, announce)
     return EndpointEmbedder(settings, seconds)
 
 
 class LocalEmbedder:
+    """Runs a model in this process."""
+
     def __init__(self, source: ModelSource, announce: Callable[[str], None] | None) -> None:
         self.fingerprint = source.fingerprint
-        self._source, self._announce = source, announce
-        self._remembered: dict[str, Vectors] = {}  # capture embeds a message just before the index does
+        self._source = source
+        self._announce = announce
+        self._cache: dict[str, Vectors] = {}  # Capture embeds a message just before the index does.
 
     def embed(self, texts: Sequence[str], query: bool = False) -> Vectors:
+        """Unit vectors, one per text. A query is embedded like any other text."""
         from automemory.embedding.encoder import load_encoder
 
         encoder = load_encoder(self._source.folder(self._announce))
-        vectors = [self._remembered[text] if text in self._remembered else unit(encoder.embed(text)) for text in texts]
-        if len(self._remembered) < _REMEMBERED_VECTORS:
-            self._remembered.update(zip(texts, vectors, strict=True))
+        vectors = []
+        for text in texts:
+            vector = self._cache.get(text)
+            if vector is None:
+                vector = unit(encoder.embed(text))
+            vectors.append(vector)
+        if len(self._cache) < _MAX_CACHED_VECTORS:
+            self._cache.update(zip(texts, vectors, strict=True))
         return np.stack(vectors)
 
 
 class EndpointEmbedder:
+    """Asks a server that speaks OpenAI's protocol or Ollama's."""
+
     def __init__(self, settings: Embedding, seconds: float | None) -> None:
-        self._settings, self._seconds = settings, seconds
-        url, model = _ENDPOINT_DEFAULTS[settings.provider]
-        self._url, self._model = (settings.url or url).rstrip("/"), settings.model or model
-        self.fingerprint = f"{self._url} {self._model} {settings.dimensions} {settings.passage_task}"
+        api = _APIS[settings.provider]
+        url = (settings.url or api.default_url).rstrip("/")
+        self._settings = settings
+        self._deadline_seconds = seconds
+        self._endpoint = url.removesuffix(api.route) + api.route  # The user may give the URL with its route.
+        self._model = settings.model or api.default_model
+        self.fingerprint = f"{url} {self._model} {settings.dimensions} {settings.passage_task}"
 
     def embed(self, texts: Sequence[str], query: bool = False) -> Vectors:
+        """Unit vectors, one per text. The request is tried only once if someone is waiting for the answer."""
         from automemory.remote.http import post_json
 
-        settings = self._settings
-        options = {"dimensions": settings.dimensions, "task": settings.query_task if query else settings.passage_task}
-        body = {"model": self._model, "input": list(texts), **{name: value for name, value in options.items() if value}}
-        route = "/api/embed" if settings.provider == "ollama" else "/embeddings"
-        url = self._url.removesuffix(route) + route
-        timeout = min(settings.timeout_seconds, self._seconds or settings.timeout_seconds)
-        reply = post_json(url, body, settings.api_key, timeout, attempts=1 if query or self._seconds else 3)
-        try:
-            vectors = np.array(self._read(reply), dtype=np.float32)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            vectors = np.empty(0, dtype=np.float32)
-        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
+        timeout = self._settings.timeout_seconds
+        if self._deadline_seconds:
+            timeout = min(timeout, self._deadline_seconds)
+        someone_waits = query or self._deadline_seconds
+        attempts = 1 if someone_waits else _BACKGROUND_ATTEMPTS
+        reply = post_json(self._endpoint, self._body(texts, query), self._settings.api_key, timeout, attempts=attempts)
+        vectors = self._read_vectors(reply)
+        if vectors is None or len(vectors) != len(texts):
             raise UnavailableError(f"the embedding endpoint did not answer with {len(texts)} vectors.")
         return unit(vectors)
 
-    def _read(self, reply: Any) -> Any:
+    def _body(self, texts: Sequence[str], query: bool) -> dict[str, object]:
+        settings = self._settings
+        body: dict[str, object] = {"model": self._model, "input": list(texts)}
+        if settings.dimensions:
+            body["dimensions"] = settings.dimensions
+        task = settings.query_task if query else settings.passage_task
+        if task:
+            body["task"] = task
+        return body
+
+    def _read_vectors(self, reply: Any) -> Vectors | None:
+        """None unless the reply holds vectors of one size, made of finite numbers."""
+        try:
+            vectors = np.array(self._embeddings_in(reply), dtype=np.float32)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            return None
+        if vectors.ndim != _MATRIX_DIMENSIONS or not vectors.size or not np.isfinite(vectors).all():
+            return None
+        return vectors
+
+    def _embeddings_in(self, reply: Any) -> Any:
         if self._settings.provider == "ollama":
             return reply["embeddings"]
-        return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
+        in_order = sorted(reply["data"], key=lambda item: item.get("index", 0))
+        return [item["embedding"] for item in in_order]
 
 
 def unit(vectors: Vectors) -> Vectors:
-    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    """The vector, or each of the vectors, scaled to a length of one."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: Vectors = vectors / np.maximum(lengths, _SMALLEST_LENGTH)
     return scaled

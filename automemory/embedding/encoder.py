@@ -11,80 +11,81 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from automemory.embedding.tokenizing import load_tokenizer
 from automemory.errors import UnavailableError, describe
+
+_DEFAULT_MAX_TOKENS = 256
+_MAX_THREADS = 4
+_LOG_ERRORS_ONLY = 3
+_SHOWN_ERROR_CHARS = 200
 
 _loaded: dict[Path, "Encoder"] = {}
 _loading = threading.Lock()
 
 
 def load_encoder(folder: Path) -> "Encoder":
-    """Loaded once per process. A damaged model is removed, so that the next index step fetches it again."""
+    """Load a model, once per process. A damaged one is removed, so that the next index step fetches it again."""
     if folder in _loaded:
         return _loaded[folder]
     with _loading:
+        if folder in _loaded:  # Another thread loaded it while this one waited.
+            return _loaded[folder]
         try:
-            return _loaded.get(folder) or _loaded.setdefault(folder, Encoder(folder))
-        except Exception as error:  # onnxruntime's exceptions share no base
+            _loaded[folder] = Encoder(folder)
+        except Exception as error:  # The exceptions of onnxruntime share no base class.
             shutil.rmtree(folder, ignore_errors=True)
-            raise UnavailableError(f"the model in {folder} could not be loaded ({describe(error)[:200]}).") from error
+            reason = describe(error)[:_SHOWN_ERROR_CHARS]
+            raise UnavailableError(f"the model in {folder} could not be loaded ({reason}).") from error
+        return _loaded[folder]
 
 
 class Encoder:
-    """One text at a time. On a CPU a batch is no faster, and with int8 it would make a vector depend on its batch."""
+    """Runs one text at a time. On a CPU a batch is no faster, and with int8 a vector would depend on its batch."""
 
     def __init__(self, folder: Path) -> None:
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(4, max(1, (os.cpu_count() or 1) // 2))
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, providers=["CPUExecutionProvider"])
-        self._inputs = [item.name for item in self._session.get_inputs()]
-        self._length: int = _json(folder / "sentence_bert_config.json").get("max_seq_length", 256)
-        self._first_token = _json(folder / "1_Pooling" / "config.json").get("pooling_mode_cls_token", False)
-        self._pieces: Any = None
-        if (folder / "sentencepiece.bpe.model").exists():
-            from sentencepiece import SentencePieceProcessor
-
-            self._pieces = SentencePieceProcessor(model_proto=(folder / "sentencepiece.bpe.model").read_bytes())
-        else:
-            from tokenizers import Tokenizer
-
-            self._tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8"))
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(self._length)
+        self._session = _open_session(folder / "model.onnx")
+        self._input_names = [item.name for item in self._session.get_inputs()]
+        self._pools_first_token = _option(folder / "1_Pooling" / "config.json", "pooling_mode_cls_token", False)
+        max_tokens = _option(folder / "sentence_bert_config.json", "max_seq_length", _DEFAULT_MAX_TOKENS)
+        self._tokenizer = load_tokenizer(folder, max_tokens)
 
     def embed(self, text: str) -> NDArray[np.float32]:
+        """The vector of a text, not yet scaled to a length of one."""
         states = self._run(text, None)
-        pooled: NDArray[np.float32] = states[0] if self._first_token else states.mean(axis=0)
+        pooled: NDArray[np.float32] = states[0] if self._pools_first_token else states.mean(axis=0)
         return pooled
 
     def score(self, query: str, passage: str) -> float:
-        """A cross-encoder's logit."""
+        """A cross-encoder's logit for how well the passage answers the query."""
         return float(self._run(query, passage).flat[0])
 
-    def _run(self, text: str, pair: str | None) -> Any:
-        ids, types = self._tokens(text, pair)
-        given = {
-            "input_ids": ids,
-            "token_type_ids": types,
-            "attention_mask": [1] * len(ids),
-            "position_ids": range(len(ids)),
+    def _run(self, text: str, pair: str | None) -> NDArray[np.float32]:
+        tokens = self._tokenizer.tokenize(text, pair)
+        # Exports differ in which of these they take.
+        available = {
+            "input_ids": tokens.ids,
+            "token_type_ids": tokens.types,
+            "attention_mask": [1] * len(tokens.ids),
+            "position_ids": range(len(tokens.ids)),
         }
-        return self._session.run(None, {name: np.array([given[name]], dtype=np.int64) for name in self._inputs})[0][0]
-
-    def _tokens(self, text: str, pair: str | None) -> tuple[list[int], list[int]]:
-        if self._pieces is None:
-            encoding = self._tokenizer.encode(text, pair)
-            return encoding.ids, encoding.type_ids
-        # XLM-RoBERTa's ids are SentencePiece's plus one, with <s> = 0, </s> = 2 and <unk> = 3.
-        first, second = (
-            [piece + 1 if piece else 3 for piece in self._pieces.encode(part)] for part in (text, pair or "")
-        )
-        body = first if pair is None else [*first[: self._length // 2], 2, 2, *second]
-        ids = [0, *body[: self._length - 2], 2]
-        return ids, [0] * len(ids)
+        inputs = {name: np.array([available[name]], dtype=np.int64) for name in self._input_names}
+        batch_of_one = self._session.run(None, inputs)[0]
+        output: NDArray[np.float32] = batch_of_one[0]
+        return output
 
 
-def _json(path: Path) -> Any:
-    return json.loads(path.read_bytes()) if path.exists() else {}
+def _open_session(model: Path) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    half_the_cores = (os.cpu_count() or 1) // 2
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(_MAX_THREADS, max(1, half_the_cores))
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = _LOG_ERRORS_ONLY
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _option(path: Path, name: str, default: object) -> Any:
+    """A value from one of the JSON files that a model may come with."""
+    if not path.exists():
+        return default
+    return json.loads(path.read_bytes()).get(name, default)
