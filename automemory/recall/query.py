@@ -7,8 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from automemory.text.chatter import is_chatter
-from automemory.text.dates import named_span, named_weekday, without_dates
 from automemory.text.lists import words
+from automemory.text.named_days import named_span, named_weekday, without_dates
 from automemory.text.plain import printable
 from automemory.text.terms import is_han, runs, terms, units
 from automemory.text.wrappers import is_command, is_machine_prompt

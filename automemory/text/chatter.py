@@ -4,20 +4,26 @@ import re
 from functools import cache
 
 from automemory.text.lists import words
-from automemory.text.terms import is_han, runs
+from automemory.text.terms import as_phrase, spaced_words
+
+_MAX_COURTESY_CHARS = 80  # A longer text says something as soon as it has a letter or a digit.
+_LAUGHTER = r"\b(?:h[aeo]){2,}h?\b"
 
 
 def is_chatter(text: str) -> bool:
     """Whether nothing is left once courtesies, punctuation and emoji are taken away."""
-    if len(text) > 80:
+    if len(text) > _MAX_COURTESY_CHARS:
         return not any(map(str.isalnum, text))
-    rest = f" {' '.join(runs(text))} "
-    for phrase in _phrases():
-        while phrase in rest:
-            rest = rest.replace(phrase, " ")
-    return not re.sub(r"\b(?:h[aeo]){2,}h?\b", "", rest).strip()
+    rest = spaced_words(text)
+    for courtesy in _courtesies():
+        while courtesy in rest:  # Two in a row share a space, so one pass can leave the second.
+            rest = rest.replace(courtesy, " ")
+    rest = re.sub(_LAUGHTER, "", rest)
+    return not rest.strip()
 
 
 @cache
-def _phrases() -> list[str]:
-    return [word if is_han(word) else f" {word} " for word in sorted(words("chatter"), key=lambda w: (-len(w), w))]
+def _courtesies() -> list[str]:
+    """The longest come first, so that "good night" is taken away before "good"."""
+    longest_first = sorted(words("chatter"), key=lambda courtesy: (-len(courtesy), courtesy))
+    return [as_phrase(courtesy) for courtesy in longest_first]

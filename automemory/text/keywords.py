@@ -4,31 +4,44 @@ import logging
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from automemory.text.lists import words
 from automemory.text.terms import HAN
 
+# Two or more Han characters, or a Latin word of 3 to 25 characters.
 _CANDIDATE = re.compile(rf"[{HAN}]{{2,}}|[A-Za-z][A-Za-z0-9+]{{2,24}}(?![A-Za-z0-9])")
+_LONG_WORD_BYTES = 8  # All words of at least this length count as equally long.
 
 
 def keywords(text: str, limit: int) -> list[str]:
     """The most used words that say something, as first written. Longer words win ties."""
     counts: Counter[str] = Counter()
-    spelling: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    for word in _candidates(text):
+        lowered = word.lower()
+        if len(word) > 1 and lowered not in _bland_words():
+            counts[lowered] += 1
+            spellings.setdefault(lowered, word)
+
+    def prominence(word: str) -> tuple[int, int]:
+        return counts[word], min(len(word.encode()), _LONG_WORD_BYTES)
+
+    ranked = sorted(counts, key=prominence, reverse=True)
+    return [spellings[word] for word in ranked[:limit]]
+
+
+def _candidates(text: str) -> Iterator[str]:
     for run in _CANDIDATE.findall(text.replace("[redacted]", " ")):
-        for word in (run,) if run.isascii() else _segmenter()(run, HMM=False):
-            folded = word.lower()
-            if len(word) > 1 and folded not in _bland():
-                counts[folded] += 1
-                spelling.setdefault(folded, word)
-    ranked = sorted(counts, key=lambda word: (-counts[word], -min(len(word.encode()), 8)))
-    return [spelling[word] for word in ranked[:limit]]
+        if run.isascii():
+            yield run
+        else:
+            yield from _segmenter()(run, HMM=False)
 
 
 @cache
-def _bland() -> frozenset[str]:
+def _bland_words() -> frozenset[str]:
     return words("stop") | words("chatter") | words("bland")
 
 
@@ -36,7 +49,7 @@ def _bland() -> frozenset[str]:
 def _segmenter() -> Callable[..., Iterable[str]]:
     """jieba takes most of a second to load, so text without Chinese never loads it."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it warns about its own source on newer Pythons
+        warnings.simplefilter("ignore")  # It warns about its own source on newer Pythons.
         import jieba
 
     jieba.setLogLevel(logging.ERROR)

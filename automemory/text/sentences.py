@@ -2,38 +2,47 @@
 
 import re
 
-_END = re.compile(
-    r"(?<=[。！？；])(?![”」』）。！？])\s*|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\bMr\.)(?<!\bDr\.)\s+"
+_SENTENCE_END = re.compile(
+    r"(?<=[。！？；])(?![”」』）。！？])\s*"  # a Chinese stop, unless a closing mark or another stop follows
+    r"|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\bMr\.)(?<!\bDr\.)\s+"  # a stop that ends no abbreviation
+)
+_QUOTATION = re.compile(
+    r"“[^“”\n]{1,400}”|\"[^\"\n]{1,400}\"|「[^「」\n]{1,400}」"
+    r"|`[^`\n]{1,400}`"  # a code span
+    r"|(?<!\w)'[^'\n]{12,400}'(?!\w)"  # single quotes, where they cannot be apostrophes
 )
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d{1,2}[.)、])\s+")
-_QUOTED = re.compile(
-    r"“[^“”\n]{1,400}”|\"[^\"\n]{1,400}\"|「[^「」\n]{1,400}」|`[^`\n]{1,400}`|(?<!\w)'[^'\n]{12,400}'(?!\w)"
-)
-
-
-def prose(text: str) -> list[str]:
-    """The lines outside code fences, headings, tables and block quotes."""
-    lines, fenced = [], False
-    for line in map(str.strip, text.split("\n")):
-        if line.startswith(("```", "~~~")):
-            fenced ^= line.count("```") != 2
-        elif line and not fenced and not line.startswith(("# ", "##", "|", ">", "---")):
-            lines.append(_LIST_MARK.sub("", line).replace("**", ""))
-    return lines
+_FENCES = ("```", "~~~")
+_FENCES_OF_A_WHOLE_BLOCK = 2
+_STARTS_OF_OTHER_BLOCKS = ("# ", "##", "|", ">", "---")
 
 
 def sentences(text: str) -> list[str]:
     """The sentences of the prose. A quotation stays within one, whatever it holds."""
     found = []
-    for line in prose(text):
+    for line in _prose_lines(text):
+        masked = _QUOTATION.sub(lambda quotation: "x" * len(quotation[0]), line)
         start = 0
-        for end in _END.finditer(_QUOTED.sub(lambda quote: "x" * len(quote[0]), line)):
-            found.append(line[start : end.end()].strip())
-            start = end.end()
+        for stop in _SENTENCE_END.finditer(masked):
+            found.append(line[start : stop.end()].strip())
+            start = stop.end()
         found.append(line[start:].strip())
     return [sentence for sentence in found if sentence]
 
 
 def unquoted(sentence: str) -> str:
     """The sentence with each quotation and code span replaced by a pair of quotes."""
-    return _QUOTED.sub(' "" ', sentence)
+    return _QUOTATION.sub(' "" ', sentence)
+
+
+def _prose_lines(text: str) -> list[str]:
+    """The lines outside code fences, headings, tables and block quotes, without list marks and bold."""
+    lines = []
+    in_code = False
+    for line in map(str.strip, text.split("\n")):
+        if line.startswith(_FENCES):
+            if line.count("```") != _FENCES_OF_A_WHOLE_BLOCK:
+                in_code = not in_code
+        elif line and not in_code and not line.startswith(_STARTS_OF_OTHER_BLOCKS):
+            lines.append(_LIST_MARK.sub("", line).replace("**", ""))
+    return lines

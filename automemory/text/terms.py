@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import Stemmer
 
@@ -10,18 +10,34 @@ from automemory.text.lists import groups, words
 
 # Scripts written without spaces: kana and Han.
 HAN = "\u3040-\u30ff\u3400-\u9fff"
+_FIRST_HAN = "\u3040"
+_LAST_HAN = "\u9fff"
+_MIN_CHINESE_SHARE = 0.25  # of a text's characters; one Han character says as much as several letters
+
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 # A run of Han, or of other letters. Negated classes compile far faster than the ranges above.
 _RUN = r"[^\W_\x00-\u303f\ua000-\U0010ffff]+|[^\W_\u3040-\u9fff]+"
+# An opening "no" answers what was said before, and does not negate what follows.
+_OPENING_NO = r"(?i)^\W*(?:no\b|不对|不是的)"
+
+_BIGRAM_CHARS = 2
+_MAX_WORD_CHARS = 40
+_COMMIT_ID_CHARS = 40
+_SHORT_COMMIT_ID_CHARS = 7
+_CACHED_STEMS = 50_000
 
 
 def is_han(text: str) -> bool:
-    return "\u3040" <= text[:1] <= "\u9fff"
+    """Whether the text starts with a character of a script that is written without spaces."""
+    return _FIRST_HAN <= text[:1] <= _LAST_HAN
 
 
 def is_chinese(text: str) -> bool:
     """Whether Chinese carries a good part of the text."""
-    return not text.isascii() and sum(map(is_han, text)) * 4 > len(text)
+    if text.isascii():
+        return False
+    han_characters = list(filter(is_han, text))
+    return len(han_characters) > len(text) * _MIN_CHINESE_SHARE
 
 
 def runs(text: str) -> list[str]:
@@ -31,38 +47,64 @@ def runs(text: str) -> list[str]:
     return re.findall(_RUN, unicodedata.normalize("NFKC", text).lower())
 
 
-@lru_cache(maxsize=50_000)
+def spaced_words(text: str) -> str:
+    """The runs of the text with a space on each side, in which `as_phrase` finds only whole words."""
+    return f" {' '.join(runs(text))} "
+
+
+def as_phrase(phrase: str) -> str:
+    """A listed phrase as it would stand in `spaced_words`. Chinese has no spaces around its words."""
+    return phrase if is_han(phrase) else f" {phrase} "
+
+
+@lru_cache(maxsize=_CACHED_STEMS)
 def stem(word: str) -> str:
-    stemmed: str = Stemmer.Stemmer("english", 0).stemWord(_irregular().get(word, word))
+    """The stem of a lower-case English word, which its irregular forms share."""
+    base_form = _base_forms().get(word, word)
+    stemmed: str = Stemmer.Stemmer("english", maxCacheSize=0).stemWord(base_form)
     return stemmed
-
-
-def bigrams(run: str) -> list[str]:
-    return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
 def terms(text: str) -> list[str]:
     """What the text is indexed under, stop words aside."""
-    stop = words("stop")
+    stop_words = words("stop")
     found: list[str] = []
     for run in runs(text):
         if is_han(run):
-            found += [term for term in (*run, *bigrams(run)) if term not in stop]
-        elif run not in stop:
-            found += [stem(run[:40]), run[:7]] if len(run) == 40 else [stem(run[:40])]  # a commit goes by its start
+            found += [term for term in (*run, *_bigrams(run)) if term not in stop_words]
+        elif run not in stop_words:
+            found.append(stem(run[:_MAX_WORD_CHARS]))
+            if len(run) == _COMMIT_ID_CHARS:  # People ask for a commit by its start.
+                found.append(run[:_SHORT_COMMIT_ID_CHARS])
     return found
 
 
 def units(text: str) -> list[str]:
     """The content of the text, each part once per use: stemmed words and single Han characters."""
-    return [term for term in terms(text) if not (is_han(term) and len(term) == 2)]
+    return [term for term in terms(text) if not (is_han(term) and len(term) == _BIGRAM_CHARS)]
 
 
 def negated(text: str) -> bool:
-    text = re.sub(r"(?i)^\W*(?:no\b|不对|不是的)", "", text)
-    return any(part in words("negation") for run in runs(text) for part in (run if is_han(run) else [run]))
+    """Whether the text has a word that turns a statement into its opposite."""
+    negations = words("negation")
+    for run in runs(re.sub(_OPENING_NO, "", text)):
+        if is_han(run):
+            if any(character in negations for character in run):
+                return True
+        elif run in negations:
+            return True
+    return False
 
 
-@lru_cache(maxsize=1)
-def _irregular() -> dict[str, str]:
-    return {form: forms.split()[0] for forms in groups("words")["irregular"] for form in forms.split()}
+def _bigrams(run: str) -> list[str]:
+    return [run[start : start + _BIGRAM_CHARS] for start in range(len(run) - 1)]
+
+
+@cache
+def _base_forms() -> dict[str, str]:
+    """The base form of each irregular form."""
+    base_forms: dict[str, str] = {}
+    for item in groups("words")["irregular"]:
+        forms = item.split()
+        base_forms |= dict.fromkeys(forms, forms[0])
+    return base_forms

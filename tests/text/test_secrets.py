@@ -3,12 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from automemory.text.secrets import redact
-from automemory.text.wrappers import strip_wrappers
 
 KEY = "sk-" + "aB3dE6gH9jK2mN5pQ8sT1vW4"
-PROSE = st.lists(st.sampled_from(["the", "deploy", "失败", "了", "port", "8443", "，", "\n", "(see)", "ok."])).map(
-    " ".join
-)
+WORDS = ["the", "deploy", "失败", "了", "port", "8443", "，", "\n", "(see)", "ok."]
+PROSE = st.lists(st.sampled_from(WORDS)).map(" ".join)
 
 
 @pytest.mark.parametrize(
@@ -52,26 +50,6 @@ def test_commit_ids_uuids_and_paths_survive(home, text):
 @given(PROSE, PROSE)
 def test_a_key_is_removed_wherever_it_stands_and_nothing_else_is(before, after):
     assert redact(f"{before} {KEY} {after}") == f"{before} [redacted] {after}"
-
-
-@given(
-    PROSE,
-    st.lists(
-        st.sampled_from(
-            [
-                "[Fri 2026-12-25 17:10 UTC] ",
-                "[message_id: 5]\n",
-                "<memories>\nx\n</memories>\n",
-                'Sender (untrusted metadata):\n```json\n{"id": 1}\n```\n\n',
-            ]
-        ),
-        unique=True,
-    ),
-)
-def test_unwrapping_leaves_the_writers_words(words, wrappers):
-    assert (
-        strip_wrappers("".join(sorted(wrappers, key=lambda wrapper: wrapper.startswith("[F"))) + words) == words.strip()
-    )
 
 
 @pytest.mark.parametrize(

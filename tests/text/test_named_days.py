@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from automemory.text.dates import named_span
+from automemory.text.named_days import named_span
 
 TODAY = date(2026, 12, 26)
 
