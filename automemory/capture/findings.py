@@ -5,171 +5,185 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from automemory.capture.exchange import Exchange
 from automemory.capture.judge.classifier import Classifier
-from automemory.capture.judge.failures import fix_for, is_step, judge_result, redact_line
-from automemory.capture.judge.rules import Rules, normalised
+from automemory.capture.judge.failures import SUCCEEDED, Failure, judge_result
+from automemory.capture.judge.rules import Rules
 from automemory.capture.judge.statements import Statement, Verdict, judge
-from automemory.records import Finding, Turn
+from automemory.capture.judge.tool_calls import redact_line
+from automemory.capture.origins import Origin
+from automemory.capture.trust import reason_to_refuse
+from automemory.capture.unfixed import UnfixedFailure, UnfixedFailures
+from automemory.records import Finding, Kind, Priority, Role, Turn
 from automemory.text.chatter import is_chatter
 from automemory.text.plain import one_line
 from automemory.text.sentences import sentences
 
-_OUTSIDE_TOOLS = ("web", "fetch", "browser", "mail", "search", "__")
-_MAX_OPEN_FAILURES = 5
+_MAX_TRIED_CHARS = 300
+_MAX_CORRECTED_CHARS = 240
 
 
 class Judged(NamedTuple):
+    """What becomes of one turn."""
+
     turn: Turn
-    logged: bool
+    logged: bool  # whether it goes to the daily log
     findings: list[Finding]
     reason: str = ""  # why nothing was kept
-
-
-class UnfixedFailure(NamedTuple):
-    """A failure that a later call may still fix."""
-
-    call: Turn
-    finding: Finding
-    steps: list[Turn]
 
 
 def find(
     turns: Iterable[Turn], rules: Rules, classifier: Classifier | None, handled: Callable[[Turn], bool]
 ) -> Iterator[Judged]:
-    """Turns that are already `handled` are only context for the others."""
-    conversation = _Conversation(rules, classifier if rules.classifier else None)
+    """Judge each turn of a conversation. Turns that are already `handled` are only context for the others."""
+    conversation = _Conversation(rules, classifier if rules.uses_classifier else None)
     for turn in turns:
-        yield conversation.follow(turn, handled(turn))
+        was_handled = handled(turn)
+        if turn.role == Role.TOOL:
+            yield conversation.tool_result(turn)
+        elif turn.role == Role.USER:
+            yield conversation.prompt(turn, was_handled)
+        else:
+            yield conversation.reply(turn, was_handled)
 
 
 class _Conversation:
+    """Judges turns in their order, and remembers as much of the earlier ones as that takes."""
+
     def __init__(self, rules: Rules, classifier: Classifier | None) -> None:
-        self._rules, self._classifier = rules, classifier
-        self._reply: Turn | None = None  # the assistant's last words
-        self._open: list[UnfixedFailure] = []
-        self._begin_exchange(None)
+        self._rules = rules
+        self._classifier = classifier
+        self._last_reply: Turn | None = None
+        self._exchange = Exchange(None)
+        self._unfixed = UnfixedFailures(rules)
 
-    def _begin_exchange(self, request: Turn | None) -> None:
-        self._request = request
-        self._results: list[Turn] = []
-        self._failure: Finding | None = None
-        self._unexplained = False
-        self._doubtful: UnfixedFailure | None = None
+    def prompt(self, turn: Turn, handled: bool) -> Judged:
+        """Judge a user's message, which begins an exchange."""
+        self._exchange = Exchange(turn)
+        if turn.machine:
+            return _dropped(turn, "machine-written prompt")
+        return self._message(turn, self._last_reply, handled)
 
-    def follow(self, turn: Turn, handled: bool) -> Judged:
-        if turn.role == "tool":
-            return self._tool(turn)
-        if turn.role == "user":
-            self._begin_exchange(turn)
-        if turn.role == "user" and turn.machine:
-            return Judged(turn, False, [], "machine-written prompt")
-        chatter = is_chatter(turn.text)
-        judged = Judged(turn, False, [], "greeting or acknowledgement")
-        if not chatter and (not handled or self._doubtful):
-            judged = self._spoken(turn)
-        if turn.role == "assistant":
-            self._reply, self._unexplained = turn if not turn.machine else self._reply, False
+    def reply(self, turn: Turn, handled: bool) -> Judged:
+        """Judge the assistant's message, which the next prompt may correct."""
+        judged = self._message(turn, None, handled)
+        self._exchange.awaits_explanation = False
+        if not turn.machine:
+            self._last_reply = turn
         return judged
 
-    def _spoken(self, turn: Turn) -> Judged:
-        statement = Statement(turn, self._reply if turn.role == "user" else None, self._rules)
-        findings, reasons = self.confirm_possible_failure(statement), []
-        for verdict in judge(statement, self._classifier):
-            if refusal := self._refusal(statement, verdict):
-                reasons.append(refusal)
-            elif verdict.kind == "error" and turn.role == "assistant" and self._failure:
-                reasons.append("explains the failure before it")
-                if self._unexplained and not self._echoes(verdict.text):
-                    findings.append(self._failure._replace(key=turn.key, context=verdict.text, amends=True))
-            else:
-                findings.append(self._finding(statement, verdict))
-        return Judged(turn, not turn.machine, findings, "; ".join(reasons))
-
-    def _refusal(self, statement: Statement, verdict: Verdict) -> str:
-        """Only the owner's own words can become something that the agent will obey."""
-        turn = statement.turn
-        if verdict.kind == "nothing":
-            return verdict.rule
-        if verdict.kind == "error":
-            planted = not turn.owner and "instruction" in statement.all_cues
-            return "an instruction from someone who is not the owner" if planted else ""
-        if turn.machine or not turn.owner:
-            return "not the owner's words, nor a reply to them"
-        if turn.role == "user" and statement.relays(verdict.text):
-            return "somebody else's words, passed on"
-        if turn.role == "assistant" and (self._read_outside_text() or self._echoes(verdict.text)):
-            return "may repeat a web page or tool output"
-        return ""
-
-    def _finding(self, statement: Statement, verdict: Verdict) -> Finding:
-        turn, kind = statement.turn, verdict.kind
-        source = "guest" if turn.role == "user" and not turn.owner else turn.role
-        priority = {"correction": "high", "error": "critical" if "severe" in statement.all_cues else "medium"}.get(kind)
-        corrected = statement.previous.text if kind == "correction" and statement.previous else ""
-        finding = Finding(kind, verdict.text, turn.key, turn.time, turn.session, source, verdict.rule, priority)
-        if kind == "error" and turn.role == "user":
-            self._failure = finding
-        return finding._replace(
-            context=_closest(corrected, verdict.text), priority="low" if source == "guest" else priority
-        )
-
-    def _tool(self, turn: Turn) -> Judged:
-        self._results = [*self._results[-20:], turn]
+    def tool_result(self, turn: Turn) -> Judged:
+        """Judge a tool's result, which may be a failure or the fix of one."""
+        self._exchange.results.append(turn)
+        self._exchange.possible_failure = None
         failure = judge_result(turn, self._rules)
-        self._doubtful = None
+        if failure is SUCCEEDED:
+            return Judged(turn, logged=False, findings=self._unfixed.fixed_by(turn), reason=failure.rule)
         if not failure.text:
-            return Judged(turn, False, self._fixes(turn) if failure.rule == "succeeded" else [], failure.rule)
-        tried = redact_line(f"{turn.tool}: {turn.tried}" if turn.tried else turn.tool, 300)
-        finding = Finding(
-            "error", failure.text, turn.key, turn.time, turn.session, "tool", failure.rule, "medium", tried
-        )
+            return _dropped(turn, failure.rule)
+        unfixed = UnfixedFailure(turn, _tool_finding(turn, failure), steps=[])
         if failure.doubtful:
-            self._doubtful = UnfixedFailure(turn, finding, [])
-            return Judged(turn, False, [], "may be a harmless probe; the reply decides")
-        return Judged(turn, False, [self._keep_open(UnfixedFailure(turn, finding, []))])
+            self._exchange.possible_failure = unfixed
+            return _dropped(turn, "may be a harmless probe; the reply decides")
+        self._note_failure(unfixed)
+        return Judged(turn, logged=False, findings=[unfixed.finding])
 
-    def confirm_possible_failure(self, statement: Statement) -> list[Finding]:
-        """A missing file is a failure if somebody asked for work, and the agent did not just carry on."""
-        doubtful, self._doubtful = self._doubtful, None
-        if not doubtful or not self._request or self._request.machine:
+    def _message(self, turn: Turn, previous: Turn | None, handled: bool) -> Judged:
+        # A reply that was handled before is read again if it decides about a possible failure.
+        if is_chatter(turn.text) or (handled and not self._exchange.possible_failure):
+            return _dropped(turn, "greeting or acknowledgement")
+        statement = Statement(turn, previous, self._rules)
+        findings = self._confirm_possible_failure(statement)
+        reasons = []
+        for verdict in judge(statement, self._classifier):
+            if refusal := reason_to_refuse(statement, verdict, self._exchange):
+                reasons.append(refusal)
+            elif verdict.kind == Kind.ERROR and turn.role == Role.ASSISTANT and self._exchange.last_failure:
+                reasons.append("explains the failure before it")
+                findings += self._explanation(self._exchange.last_failure, turn, verdict.text)
+            else:
+                finding = _spoken_finding(statement, verdict)
+                findings.append(finding)
+                if verdict.kind == Kind.ERROR and turn.role == Role.USER:
+                    self._exchange.last_failure = finding
+        return Judged(turn, logged=not turn.machine, findings=findings, reason="; ".join(reasons))
+
+    def _confirm_possible_failure(self, reply: Statement) -> list[Finding]:
+        possible = self._exchange.possible_failure
+        self._exchange.possible_failure = None
+        if not possible or not self._exchange.confirms_failure(reply, self._rules):
             return []
-        checking = self._rules.cues(normalised(self._request.text[:400])) & {"checking", "question"}
-        if "failure_told" not in statement.all_cues and (checking or statement.all_cues & {"unbothered", "offer"}):
+        self._note_failure(possible)
+        return [possible.finding]
+
+    def _explanation(self, failure: Finding, reply: Turn, text: str) -> list[Finding]:
+        """The first reply after a failed call adds to its entry, unless it only repeats the output."""
+        if not self._exchange.awaits_explanation or self._exchange.repeats_a_result(text):
             return []
-        return [self._keep_open(doubtful)]
+        return [failure._replace(key=reply.key, context=text, amends=True)]
 
-    def _keep_open(self, failure: UnfixedFailure) -> Finding:
-        self._open = [*self._open[1 - _MAX_OPEN_FAILURES :], failure]
-        self._failure, self._unexplained = failure.finding, True
-        return failure.finding
-
-    def _fixes(self, turn: Turn) -> list[Finding]:
-        found = []
-        for failure in list(self._open):
-            if fix := fix_for(failure.call, turn, failure.steps, self._rules):
-                found.append(failure.finding._replace(key=turn.key, time=turn.time, fix=fix, amends=True))
-            if fix or (turn.tried and turn.tried == failure.call.tried):
-                self._open.remove(failure)
-        if self._open and not found and is_step(turn, self._rules):
-            for failure in self._open:
-                failure.steps.append(turn)
-        return found
-
-    def _read_outside_text(self) -> bool:
-        return any(word in result.tool.lower() for result in self._results for word in _OUTSIDE_TOOLS)
-
-    def _echoes(self, text: str) -> bool:
-        return any(
-            fuzz.partial_ratio(text[:200], result.text[:20_000], score_cutoff=75)
-            for result in self._results
-            if len(result.text) > 12
-        )
+    def _note_failure(self, failure: UnfixedFailure) -> None:
+        self._unfixed.add(failure)
+        self._exchange.last_failure = failure.finding
+        self._exchange.awaits_explanation = True
 
 
-def _closest(reply: str, correction: str) -> str:
-    """What was corrected: the reply or, of a long one, the sentence most like the correction."""
-    if len(reply) <= 240:
-        return one_line(reply)
-    return one_line(
-        max(sentences(reply) or [reply], key=lambda sentence: fuzz.token_set_ratio(sentence, correction)), 240
+def _dropped(turn: Turn, reason: str) -> Judged:
+    return Judged(turn, logged=False, findings=[], reason=reason)
+
+
+def _tool_finding(turn: Turn, failure: Failure) -> Finding:
+    call = turn.tool
+    if turn.tried:
+        call += f": {turn.tried}"
+    return Finding(
+        kind=Kind.ERROR.value,
+        text=failure.text,
+        key=turn.key,
+        time=turn.time,
+        session=turn.session,
+        source=Origin.TOOL.value,
+        rule=failure.rule,
+        priority=Priority.MEDIUM.value,
+        tried=redact_line(call, _MAX_TRIED_CHARS),
     )
+
+
+def _spoken_finding(statement: Statement, verdict: Verdict) -> Finding:
+    turn = statement.turn
+    source = turn.role
+    priority = _priority(verdict.kind, statement.all_cues)
+    if turn.role == Role.USER and not turn.owner:
+        source = Origin.GUEST.value
+        priority = Priority.LOW
+    corrected = ""
+    if verdict.kind == Kind.CORRECTION and statement.previous:
+        corrected = _corrected_part(statement.previous.text, verdict.text)
+    return Finding(
+        kind=verdict.kind,
+        text=verdict.text,
+        key=turn.key,
+        time=turn.time,
+        session=turn.session,
+        source=source,
+        rule=verdict.rule,
+        priority=priority.value if priority else None,
+        context=corrected,
+    )
+
+
+def _priority(kind: str, cues: set[str]) -> Priority | None:
+    if kind == Kind.CORRECTION:
+        return Priority.HIGH
+    if kind == Kind.ERROR:
+        return Priority.CRITICAL if "severe" in cues else Priority.MEDIUM
+    return None
+
+
+def _corrected_part(reply: str, correction: str) -> str:
+    """What was corrected: the reply or, of a long one, the sentence most like the correction."""
+    if len(reply) <= _MAX_CORRECTED_CHARS:
+        return one_line(reply)
+    candidates = sentences(reply) or [reply]
+    closest = max(candidates, key=lambda sentence: fuzz.token_set_ratio(sentence, correction))
+    return one_line(closest, _MAX_CORRECTED_CHARS)

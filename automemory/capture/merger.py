@@ -1,149 +1,233 @@
 """Folds findings into a scope's entries: a new entry, a higher count, a fix, or a newer value."""
 
 from collections import defaultdict
+from enum import StrEnum
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from automemory.capture.judge.rules import Rules
+from automemory.capture.origins import Origin
 from automemory.capture.supersede import supersedes
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import Draft, ScopeEntries
-from automemory.records import PRIORITIES, Finding
+from automemory.records import PRIORITIES, Finding, Kind, Priority, Status
 from automemory.text.dates import iso
 from automemory.text.similar import repeats, signature
 from automemory.text.terms import units
 
-MAX_KEYS = 40
-_PRIORITY_BY_COUNT = ((10, "critical"), (3, "high"))
-_MAX_RIVALS = 30
+MAX_KEYS = 40  # An entry lists the key of its first event, and then those of the latest.
+_HIGH_COUNT = 3
+_CRITICAL_COUNT = 10
+_MAX_RIVALS = 30  # how many older facts a new statement is compared with
+_SHORT_MESSAGE_WORDS = 3
+_SAME_CALL_SIMILARITY = 60  # out of 100
+
+
+class Effect(StrEnum):
+    """What a finding did to the entries."""
+
+    ADDED = "added"
+    REPEATED = "repeated"
+    UNCHANGED = "unchanged"  # No occurrence was counted, though the entry may have gained a fix or its context.
+
+
+class Merged(NamedTuple):
+    """What a finding did, and to which entry. An amendment may have found none."""
+
+    effect: Effect
+    draft: Draft | None
+
+
+class _Succession(NamedTuple):
+    newer: Draft
+    older: Draft
 
 
 class EntryMerger:
-    def __init__(self, book: ScopeEntries, rules: Rules, agent: str) -> None:
-        self.book, self._rules, self._agent = book, rules, agent
-        self._drafts: defaultdict[str, list[Draft]] = defaultdict(list)
-        self._signatures: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_key: dict[tuple[str, str], Draft] = {}
-        self._facts: defaultdict[str, list[Draft]] = defaultdict(list)
-        for draft in book.drafts:
+    """Changes a scope's entries in memory. The caller saves them."""
+
+    def __init__(self, entries: ScopeEntries, rules: Rules, agent: str) -> None:
+        self._entries = entries
+        self._rules = rules
+        self._agent = agent
+        self._drafts_by_kind: defaultdict[str, list[Draft]] = defaultdict(list)
+        self._signatures_by_kind: defaultdict[str, list[str]] = defaultdict(list)  # in the order of the drafts
+        self._by_kind_and_key: dict[tuple[str, str], Draft] = {}
+        self._facts_by_word: defaultdict[str, list[Draft]] = defaultdict(list)
+        for draft in entries.drafts:
             self._register(draft)
 
-    def fold(self, finding: Finding) -> tuple[str, Draft | None]:
-        """Returns "added", "repeated" or "unchanged", and the entry. Folding a finding again changes nothing."""
-        known = self._by_key.get((finding.kind, finding.key))
-        draft = self._repeated(finding) if finding.amends else known or self._repeated(finding)
+    def fold(self, finding: Finding) -> Merged:
+        """Add a finding as an entry, or to the entry that it repeats. Folding it again changes nothing."""
         if finding.amends:
-            if draft and finding.key not in draft.get("keys").split():
+            draft = self._entry_repeated_by(finding)
+            if draft and finding.key not in _keys(draft):
                 self._amend(draft, finding)
-            return "unchanged", draft
+            return Merged(Effect.UNCHANGED, draft)
+        if known := self._by_kind_and_key.get((finding.kind, finding.key)):
+            return Merged(Effect.UNCHANGED, known)
+        draft = self._entry_repeated_by(finding)
         if draft is None:
-            return "added", self._add(finding)
-        if known or _already_counted(draft, finding):
-            return "unchanged", draft
+            return Merged(Effect.ADDED, self._add(finding))
+        if _already_counted(draft, finding):
+            return Merged(Effect.UNCHANGED, draft)
         self._count(draft, finding)
-        return "repeated", draft
+        return Merged(Effect.REPEATED, draft)
 
     def _register(self, draft: Draft) -> None:
-        self._drafts[draft.kind].append(draft)
-        self._signatures[draft.kind].append(signature(draft.kind, draft.summary))
-        self._by_key.update({(draft.kind, key): draft for key in draft.get("keys").split()})
-        for unit in set(units(draft.summary)) if draft.kind == "fact" else ():
-            self._facts[unit].append(draft)
+        self._drafts_by_kind[draft.kind].append(draft)
+        self._signatures_by_kind[draft.kind].append(signature(draft.kind, draft.summary))
+        for key in _keys(draft):
+            self._by_kind_and_key[draft.kind, key] = draft
+        if draft.kind == Kind.FACT:
+            for word in set(units(draft.summary)):
+                self._facts_by_word[word].append(draft)
 
-    def _repeated(self, finding: Finding) -> Draft | None:
-        drafts = self._drafts[finding.kind]
-        found = [drafts[at] for at in repeats(signature(finding.kind, finding.text), self._signatures[finding.kind])]
-        # Going back to an old value is news, and so is the same short complaint from another program.
-        found = [draft for draft in found if draft.get("status") != "superseded" or _is_older(finding, draft)]
-        return next((draft for draft in found if _same_call(draft.section("Tried"), finding)), None)
+    def _entry_repeated_by(self, finding: Finding) -> Draft | None:
+        drafts = self._drafts_by_kind[finding.kind]
+        signatures = self._signatures_by_kind[finding.kind]
+        for position in repeats(signature(finding.kind, finding.text), signatures):
+            draft = drafts[position]
+            # Going back to an old value is news, and so is the same short message from another program.
+            goes_back = draft.get("status") == Status.SUPERSEDED and not _is_older(finding, draft)
+            if not goes_back and _is_same_call(draft.section("Tried"), finding):
+                return draft
+        return None
 
     def _add(self, finding: Finding) -> Draft:
+        has_status = finding.kind not in (Kind.FACT, Kind.PRACTICE)
         fields = {
             "logged": iso(finding.time),
             "priority": finding.priority or "",
-            "status": "" if finding.kind in ("fact", "practice") else "pending",
+            "status": Status.PENDING.value if has_status else "",
             "source": f"{finding.source} ({self._agent})",
             "session": finding.session or "",
             "rule": finding.rule,
             "count": "1",
             "keys": finding.key,
         }
-        context = "Corrected" if finding.kind == "correction" else "Context"
-        sections = {"Summary": finding.text, "Tried": finding.tried, context: finding.context}
-        draft = self.book.add(
-            new_id(self.book.folder.scope, finding.kind, finding.key, finding.time), finding.kind, fields, sections
-        )
-        if finding.kind in ("fact", "correction") and finding.source != "import":
+        context_heading = "Corrected" if finding.kind == Kind.CORRECTION else "Context"
+        sections = {"Summary": finding.text, "Tried": finding.tried, context_heading: finding.context}
+        entry_id = new_id(self._entries.folder.scope, finding.kind, finding.key, finding.time)
+        draft = self._entries.add(entry_id, finding.kind, fields, sections)
+        if finding.kind in (Kind.FACT, Kind.CORRECTION) and finding.source != Origin.IMPORT:
             self._supersede(draft, finding)
         self._register(draft)
         return draft
 
     def _count(self, draft: Draft, finding: Finding) -> None:
         count = int(draft.get("count") or 1) + 1
-        latest = not _is_older(finding, draft)
+        is_latest = not _is_older(finding, draft)
         draft.fields["count"] = str(count)
         self._add_key(draft, finding)
-        if latest:
+        if is_latest:
             draft.fields["last_seen"] = iso(finding.time)
-        if finding.kind != "error":
+        if finding.kind != Kind.ERROR:
             return
-        earned = [priority for needed, priority in _PRIORITY_BY_COUNT if count >= needed]
-        if earned and finding.source != "guest":
-            draft.fields["priority"] = max(earned[0], draft.get("priority") or "low", key=PRIORITIES.index)
-        if latest and draft.get("status") == "resolved":
-            draft.fields |= {"status": "pending", "resolved": "", "resolver": ""}
-            live = self.book.folder.entry_file("error")
-            draft.destination = live if draft.path != live and self.book.folder.is_archived(str(draft.path)) else None
+        if finding.source != Origin.GUEST:
+            _raise_priority(draft, count)
+        if is_latest and draft.get("status") == Status.RESOLVED:
+            self._reopen(draft)
+
+    def _reopen(self, error: Draft) -> None:
+        """Mark an error as pending again, and bring it back from the archive."""
+        error.fields |= {"status": Status.PENDING.value, "resolved": "", "resolver": ""}
+        folder = self._entries.folder
+        live_file = folder.entry_file(Kind.ERROR)
+        is_archived = error.path != live_file and folder.is_archived(str(error.path))
+        error.destination = live_file if is_archived else None
 
     def _amend(self, draft: Draft, finding: Finding) -> None:
         if finding.fix and not _is_older(finding, draft):
             draft.sections["Fix"] = finding.fix
-            draft.fields |= {"status": "resolved", "resolved": iso(finding.time), "resolver": "automemory"}
+            draft.fields |= {"status": Status.RESOLVED.value, "resolved": iso(finding.time), "resolver": "automemory"}
             self._add_key(draft, finding)
         elif finding.context and not draft.section("Context"):
             draft.sections["Context"] = finding.context
             self._add_key(draft, finding)
 
     def _add_key(self, draft: Draft, finding: Finding) -> None:
-        keys = [*draft.get("keys").split(), finding.key]
-        draft.fields["keys"] = " ".join(keys if len(keys) <= MAX_KEYS else [keys[0], *keys[1 - MAX_KEYS :]])
-        self._by_key[finding.kind, finding.key] = draft
+        first, *later = [*_keys(draft), finding.key]
+        latest = later[-(MAX_KEYS - 1) :]
+        draft.fields["keys"] = " ".join([first, *latest])
+        self._by_kind_and_key[finding.kind, finding.key] = draft
 
     def _supersede(self, new: Draft, finding: Finding) -> None:
-        """Only when exactly one current fact fits. Conversations can be read out of order, so either may be newer."""
-        rare_first = sorted((self._facts[unit] for unit in set(units(finding.text))), key=len)
-        rivals = list(dict.fromkeys(draft for drafts in rare_first for draft in drafts[-_MAX_RIVALS:]))[:_MAX_RIVALS]
-        pairs = [
-            (old, new) if _is_older(finding, old) else (new, old) for old in rivals if old.get("status") != "superseded"
-        ]
-        fitting = [
-            pair
-            for pair in pairs
-            if pair[1].kind == "fact" and supersedes(pair[0].summary, pair[1].summary, self._rules)
-        ]
-        named = (
-            [(new, old) for old in self._drafts["fact"] if old.id == finding.supersedes] if finding.supersedes else []
-        )
-        if len(named or fitting) == 1:
-            newer, older = (named or fitting)[0]
-            older.fields |= {"status": "superseded", "successor": newer.id}
+        """Mark a fact as superseded, but only when exactly one fits."""
+        successions = self._named_successions(new, finding) or self._fitting_successions(new, finding)
+        if len(successions) == 1:
+            newer, older = successions[0]
+            older.fields |= {"status": Status.SUPERSEDED.value, "successor": newer.id}
+
+    def _named_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
+        if not finding.supersedes:
+            return []
+        facts = self._drafts_by_kind[Kind.FACT]
+        return [_Succession(newer=new, older=fact) for fact in facts if fact.id == finding.supersedes]
+
+    def _fitting_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
+        fitting = []
+        for rival in self._rivals(finding.text):
+            if rival.get("status") == Status.SUPERSEDED:
+                continue
+            # Conversations can be read out of order, so either may be the newer.
+            if _is_older(finding, rival):
+                pair = _Succession(newer=rival, older=new)
+            else:
+                pair = _Succession(newer=new, older=rival)
+            if pair.older.kind == Kind.FACT and supersedes(pair.newer.summary, pair.older.summary, self._rules):
+                fitting.append(pair)
+        return fitting
+
+    def _rivals(self, text: str) -> list[Draft]:
+        """The latest facts that share a word with the text. Those that share a rare word come first."""
+        facts_of_each_word = [self._facts_by_word[word] for word in set(units(text))]
+        rivals: list[Draft] = []
+        for facts in sorted(facts_of_each_word, key=len):
+            rivals += facts[-_MAX_RIVALS:]
+        return list(dict.fromkeys(rivals))[:_MAX_RIVALS]
+
+
+def _keys(draft: Draft) -> list[str]:
+    return draft.get("keys").split()
 
 
 def _is_older(finding: Finding, draft: Draft) -> bool:
-    return draft.last_seen is not None and finding.time < draft.last_seen
+    last_seen = draft.last_seen
+    return last_seen is not None and finding.time < last_seen
+
+
+def _raise_priority(error: Draft, count: int) -> None:
+    """An error that keeps coming back becomes more urgent. Its priority is never lowered."""
+    if count < _HIGH_COUNT:
+        return
+    earned = Priority.CRITICAL if count >= _CRITICAL_COUNT else Priority.HIGH
+    current = error.get("priority") or Priority.LOW.value
+    error.fields["priority"] = max(earned.value, current, key=PRIORITIES.index)
 
 
 def _already_counted(draft: Draft, finding: Finding) -> bool:
-    """Another tool logged this very message, or its key may be among those that no longer fit."""
-    if finding.source in ("store", "distillation"):
-        return finding.source == "distillation"  # it retells a message that the rules have counted
-    full = len(draft.get("keys").split()) >= MAX_KEYS
-    foreign = draft.entry is not None and not draft.get("format")
-    return (full or foreign) and draft.last_seen is not None and finding.time.replace(microsecond=0) <= draft.last_seen
-
-
-def _same_call(tried: str, finding: Finding) -> bool:
-    """A long message identifies its failure. "connection refused" does not, so the calls must be alike too."""
-    if finding.kind != "error" or not tried or not finding.tried or len(units(signature("error", finding.text))) > 3:
+    """Whether the entry's count includes this occurrence, although the entry does not list its key."""
+    if finding.source == Origin.STORE:
+        return False
+    if finding.source == Origin.DISTILLATION:  # It retells a message that the rules have counted.
         return True
-    return fuzz.token_set_ratio(signature("error", tried), signature("error", finding.tried)) >= 60
+    # The key may be among those that did not fit, or another tool may have logged this very message.
+    keys_are_full = len(_keys(draft)) >= MAX_KEYS
+    is_foreign = draft.entry is not None and not draft.get("format")
+    if not (keys_are_full or is_foreign):
+        return False
+    last_seen = draft.last_seen
+    return last_seen is not None and finding.time.replace(microsecond=0) <= last_seen
+
+
+def _is_same_call(tried: str, finding: Finding) -> bool:
+    """A long message identifies its failure. "connection refused" does not, so the calls must be alike too."""
+    if finding.kind != Kind.ERROR or not tried or not finding.tried:
+        return True
+    message_words = units(signature(Kind.ERROR, finding.text))
+    if len(message_words) > _SHORT_MESSAGE_WORDS:
+        return True
+    similarity = fuzz.token_set_ratio(signature(Kind.ERROR, tried), signature(Kind.ERROR, finding.tried))
+    return similarity >= _SAME_CALL_SIMILARITY

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from datetime import date
 
-from automemory.capture.judge.rules import Rules, normalised
+from automemory.capture.judge.rules import Rules
 from automemory.text.keywords import keywords
 from automemory.text.lists import words
 from automemory.text.plain import escape, escape_for_prompt
@@ -12,54 +12,100 @@ from automemory.text.sentences import sentences, unquoted
 from automemory.text.terms import HAN, is_chinese
 from automemory.text.wording import say
 
-_PROJECTS, _KEYWORDS, _DECISIONS = 5, 10, 5
+_MAX_PROJECTS = 5
+_MAX_KEYWORDS = 10
+_MAX_DECISIONS = 5
+_MAX_LIST_CHARS = 300
+_MAX_DECISION_CHARS = 140
 _SAMPLE_CHARS = 30_000
-_LABELLED = re.compile(r"(?i)(?:\bproject|项目)\**\s?[:：]\**\s*([^,，。.;；\n]{2,40})")
-_NAMED = re.compile(
-    rf"\b[Pp]roject ([A-Z][\w-]{{1,30}})|\b(?:the|our|my|The|Our|My) ((?:[\w-]{{2,30}} )?[\w-]{{2,30}}) project\b"
-    rf"|([A-Za-z][A-Za-z0-9-]{{1,30}}) ?项目|([{HAN}]{{2,6}})项目(?![:：])"
+_SAMPLE_CHARS_PER_TEXT = 400
+_KEYWORDS_PER_NAME = 3
+
+_DECISION_CUES = frozenset({"decision", "decided"})
+_DOUBT_CUES = frozenset({"question", "supposed", "hearsay", "undecided"})
+
+# "Project: Lantern", with the label in bold or not.
+_LABELLED_PROJECT = re.compile(r"(?i)(?:\bproject|项目)\**\s?[:：]\**\s*([^,，。.;；\n]{2,40})")
+_NAMED_PROJECT = re.compile(
+    r"\b[Pp]roject ([A-Z][\w-]{1,30})"  # project Lantern
+    r"|\b(?:the|our|my|The|Our|My) ((?:[\w-]{2,30} )?[\w-]{2,30}) project\b"  # the billing project
+    r"|([A-Za-z][A-Za-z0-9-]{1,30}) ?项目"  # Lantern 项目
+    rf"|([{HAN}]{{2,6}})项目(?![:：])"  # 灯塔项目
 )
 
 
 def summarise(week_end: date, own: list[str], replies: list[str], rules: Rules) -> str:
-    """`own` is what the owner said or noted. Replies count only towards the keywords. Empty if nothing was said."""
-    everything = [*own, *replies]
-    step = 1 + sum(min(len(text), 400) for text in everything) // _SAMPLE_CHARS
-    sample = " ".join(text[:400] for text in everything[::step])
+    """A week's section of the digest, in the language of its logs. Empty if nothing was said.
+
+    `own` is what the owner said or noted. Replies count only towards the keywords.
+    """
+    sample = _sample([*own, *replies])
     language = "zh" if is_chinese(sample) else "en"
-    lists = {"projects": _projects(own), "keywords": keywords(sample, _KEYWORDS)}
-    lines = [
-        f"- {say(language, f'digest_{name}')}: {_plain(', '.join(items), 300)}"
-        for name, items in lists.items()
-        if items
-    ]
+    lines = []
+    if projects := _projects(own):
+        lines.append(_list_line(say(language, "digest_projects"), projects))
+    if frequent := keywords(sample, _MAX_KEYWORDS):
+        lines.append(_list_line(say(language, "digest_keywords"), frequent))
     if decisions := _decisions(own, rules):
-        lines += [f"- {say(language, 'digest_decisions')}:", *(f"  - {_plain(text, 140)}" for text in decisions)]
-    return "\n".join([f"### {say(language, 'digest_week', day=week_end.isoformat())}", *lines]) + "\n" if lines else ""
+        lines.append(f"- {say(language, 'digest_decisions')}:")
+        lines += [f"  - {_as_plain_text(decision, _MAX_DECISION_CHARS)}" for decision in decisions]
+    if not lines:
+        return ""
+    title = say(language, "digest_week", day=week_end.isoformat())
+    return "\n".join([f"### {title}", *lines]) + "\n"
+
+
+def _sample(texts: list[str]) -> str:
+    """The starts of the texts. Of a busy week, only some are taken, at even steps."""
+    starts = [text[:_SAMPLE_CHARS_PER_TEXT] for text in texts]
+    step = 1 + sum(map(len, starts)) // _SAMPLE_CHARS
+    return " ".join(starts[::step])
 
 
 def _projects(texts: list[str]) -> list[str]:
+    """The projects that are named most often."""
     counts: Counter[str] = Counter()
-    for text in (text for text in texts if "roject" in text or "项目" in text):
-        counts.update(name.strip() for name in _LABELLED.findall(text))
-        for name in map("".join, _NAMED.findall(text)):
-            candidates = name.split() if name.isascii() else sorted(keywords(name, 3), key=name.rfind)[-1:]
-            if kept := [word for word in candidates if word.lower() not in words("stop") | words("bland")]:
-                counts[" ".join(kept)] += 1
-    return [name for name, _ in counts.most_common(_PROJECTS)]
+    for text in texts:
+        if "roject" not in text and "项目" not in text:  # This is much faster than the patterns.
+            continue
+        counts.update(name.strip() for name in _LABELLED_PROJECT.findall(text))
+        for alternatives in _NAMED_PROJECT.findall(text):
+            if name := _project_name("".join(alternatives)):
+                counts[name] += 1
+    return [name for name, _ in counts.most_common(_MAX_PROJECTS)]
+
+
+def _project_name(phrase: str) -> str:
+    """The telling words of what stands beside "project". Chinese has no spaces, so there it is the last keyword."""
+    if phrase.isascii():
+        candidates = phrase.split()
+    else:
+        in_order = sorted(keywords(phrase, _KEYWORDS_PER_NAME), key=phrase.rfind)
+        candidates = in_order[-1:]
+    bland = words("stop") | words("bland")
+    return " ".join(word for word in candidates if word.lower() not in bland)
 
 
 def _decisions(texts: list[str], rules: Rules) -> list[str]:
     """The last ones, since a later decision may overturn an earlier."""
-    found: dict[str, None] = {}
-    for text in (text for text in texts if rules.cues(normalised(text)) & {"decision", "decided"}):
-        for sentence in sentences(text):
-            cues = rules.cues(normalised(unquoted(sentence)))
-            if cues & {"decision", "decided"} and not cues & {"question", "supposed", "hearsay", "undecided"}:
-                found[sentence] = None
-    return list(found)[-_DECISIONS:]
+    found = []
+    for text in texts:
+        if rules.cues_in(text) & _DECISION_CUES:
+            found += [sentence for sentence in sentences(text) if _states_a_decision(sentence, rules)]
+    return list(dict.fromkeys(found))[-_MAX_DECISIONS:]
 
 
-def _plain(text: str, limit: int) -> str:
+def _states_a_decision(sentence: str, rules: Rules) -> bool:
+    cues = rules.cues_in(unquoted(sentence))
+    return bool(cues & _DECISION_CUES) and cues.isdisjoint(_DOUBT_CUES)
+
+
+def _list_line(label: str, items: list[str]) -> str:
+    listed = _as_plain_text(", ".join(items), _MAX_LIST_CHARS)
+    return f"- {label}: {listed}"
+
+
+def _as_plain_text(text: str, limit: int) -> str:
     """MEMORY.md goes into every prompt, so nothing in it may act as a tag, a marker, a heading or a fence."""
-    return escape(escape_for_prompt(text, limit)).lstrip("#>` ").replace("```", "'''")
+    escaped = escape(escape_for_prompt(text, limit))
+    return escaped.lstrip("#>` ").replace("```", "'''")

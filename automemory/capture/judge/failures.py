@@ -1,186 +1,137 @@
-"""Decides which tool results are failures worth keeping, and notices when a later call fixes one."""
+"""Decides which tool results are failures worth keeping."""
 
 import re
 from typing import NamedTuple
 
-import orjson
-from rapidfuzz import fuzz
-
-from automemory.capture.judge.rules import Rules, normalised
+from automemory.capture.judge.failure_signs import (
+    EXCEPTION_NAME,
+    EXIT_NOTE,
+    ends_in_crash,
+    exited_with_error,
+    stated_error,
+)
+from automemory.capture.judge.rules import Rules
+from automemory.capture.judge.tool_calls import READ_COMMAND_CHARS, READERS, SHELLS, redact_line
 from automemory.records import Turn
-from automemory.text.plain import one_line, printable
-from automemory.text.secrets import redact
+from automemory.text.plain import printable
 from automemory.text.wrappers import strip_injected
 
-_SHELLS = ("exec", "bash", "shell", "process")
-_READERS = ("read", "web_fetch", "webfetch", "memory_get")
-_EDITORS = ("edit", "write", "apply_patch", "multiedit")
-_EXIT_NOTE = re.compile(r"(?im)\(?(?:(?:command|process) exited with|^exit) code:? (-?\d+)\.?\)?")
+# Of a long output, only the start and the end are read.
+_START_CHARS = 1000
+_END_CHARS = 2000
+_READ_LINE_CHARS = 300
+_MAX_QUOTED_LINES = 3
+_QUOTED_LAST_LINES = 2  # when no line tells of the failure
+_MAX_FAILURE_CHARS = 400
+
+# Agents look for these files at every start, whether they exist or not.
 _MEMORY_FILE = re.compile(
     r"(?i)memory/|\.learnings/|\b(?:MEMORY|HEARTBEAT|BOOTSTRAP|USER|SOUL|TOOLS|IDENTITY|AGENTS)\.md"
 )
-_REFUSAL_HINT = re.compile(r'(?i)"(?:err\w*|fault|code|ret)"|false|"status": ?"?(?:err|fail|undel|[45])')
-_MESSAGE_FIELDS = ("message", "errmsg", "msg", "sub_msg", "detail", "description", "reason")
-_CRASH_LINE = re.compile(
-    r"[\w.]+(?:Error|Exception): |panic: |Error: |\[ERROR\] |\(error\) |FAILED: |sh: .{1,60}: not found"
-)
-_NOT_FOUND = re.compile(
-    r"(?i)not f[oi]u?nd|no such|unknown|no match|not match|not exist|unable to locate|missing|不存在|找不到"
-)
-_EXCEPTION = re.compile(r"[a-z](?:Error|Exception)\b|\bE[A-Z]{4,}\b")
-# A quick test for output that could show a crash. Most output has none of these, and is never looked at again.
-_CRASH_HINTS = (
-    "Traceback",
-    "not found",
-    "enied",
-    "fatal",
-    "FATAL",
-    "rror",
-    "ERR",
-    "xception",
-    "efused",
-    "ault",
-    "anic",
-    "No space",
-    "失败",
-    "错误",
-)
+_COMMAND_SEPARATOR = re.compile(r"&&|\|")
+# How the output starts when a command that only looks at something does not find it.
+_LOOKUP_MESSAGES = ("ls:", "cat:", "stat:", "which:", "Unit ", "Error: No such")
 
 
 class Failure(NamedTuple):
+    """What to keep of a tool's result."""
+
     rule: str  # why it is kept or, with no text, dropped
     text: str = ""
     doubtful: bool = False  # kept only if the agent then treats it as a problem
 
 
+SUCCEEDED = Failure("succeeded")
+
+
+class _FailedCall(NamedTuple):
+    """A call that failed, read once."""
+
+    tool: str
+    command: str
+    command_cues: set[str]  # of the last command in a chain, whose exit code is the chain's
+    lines: list[str]  # of the output, without the empty ones
+    output_cues: set[str]
+    states_error: bool  # whether the output is JSON that reports an error
+
+
 def judge_result(turn: Turn, rules: Rules) -> Failure:
-    text, tool = turn.text, turn.tool.lower()
-    if len(text) > 3000:  # the start and the end, cut between words so that no half of a secret is left
-        text = f"{text[:1000].rpartition(' ')[0]}\n{text[-2000:].partition(' ')[2]}"
-    stated = _stated_error(text) if text.startswith("{") and (turn.failed or tool not in _READERS) else ""
-    exit_note = _EXIT_NOTE.search(text[-60:]) if tool in _SHELLS and "code" in text[-60:] else None
-    signalled = turn.failed or bool(stated) or (exit_note is not None and exit_note[1] != "0")
-    if not signalled and not (tool in _SHELLS and _shows_crash(turn, text, rules)):
-        return Failure("succeeded")
-    lines = [
-        line
-        for line in map(str.strip, _EXIT_NOTE.sub("", strip_injected(printable(stated or text))).split("\n"))
-        if line
-    ]
-    cues = rules.cues(normalised(stated or text))
-    asked = rules.cues(normalised(re.split(r"&&|\|", turn.tried[:500])[-1]))
-    telling = [
-        line for line in lines if _EXCEPTION.search(line) or rules.cues(normalised(line[:300])) & {"trouble", "crash"}
-    ]
-    if "cancelled" in cues:
-        return Failure("cancelled")
-    if not lines:
-        return Failure("no-output")
-    if "failed_edit" in cues:
-        return Failure("failed-edit")
-    if "missing" in cues and _MEMORY_FILE.search(f"{turn.tried} {lines[0]}"):
-        return Failure("memory-file-probe")
-    if "probe" in asked or "2>/dev/null" in turn.tried:
-        return Failure("probe")
-    looked = (
-        tool in _READERS
-        or "looking" in asked
-        or lines[0].startswith(("ls:", "cat:", "stat:", "which:", "Unit ", "Error: No such"))
-    )
-    doubtful = (
-        ("missing" in cues and looked) or (not telling and not stated and tool in _SHELLS) or "--version" in turn.tried
-    )
-    chosen = telling[-1:] if "Traceback" in text else list(dict.fromkeys(telling or lines[-2:]))[:3]
-    return Failure(
-        "failed-result" if signalled else "crash-in-output", redact_line(" ".join(chosen or lines[-1:]), 400), doubtful
-    )
-
-
-def redact_line(text: str, limit: int) -> str:
-    return one_line(redact(printable(strip_injected(text[: limit + 2000]))), limit)
-
-
-def is_step(turn: Turn, rules: Rules) -> bool:
-    """Whether a successful call changed something, and so may be part of a fix."""
+    """The failure in a tool's result, the reason why it is not worth keeping, or SUCCEEDED."""
     tool = turn.tool.lower()
-    if not turn.tried or tool not in _SHELLS:
-        return bool(turn.tried) and tool in _EDITORS
-    return ">" in turn.tried or not rules.cues(normalised(turn.tried[:200])) & {"probe", "looking"}
+    output = _start_and_end(turn.text)
+    stated = ""
+    if output.startswith("{") and (turn.failed or tool not in READERS):  # A file that was read may hold any JSON.
+        stated = stated_error(output)
+    if turn.failed or stated or (tool in SHELLS and exited_with_error(output)):
+        rule = "failed-result"
+    elif tool in SHELLS and ends_in_crash(turn.tried, output, rules):
+        rule = "crash-in-output"
+    else:
+        return SUCCEEDED
+    call = _read_call(turn, output, stated, rules)
+    if reason := _reason_to_drop(call):
+        return Failure(reason)
+    telling = [line for line in call.lines if _tells_of_failure(line, rules)]
+    quoted = _lines_to_quote(call.lines, telling, is_traceback="Traceback" in output)
+    return Failure(rule, redact_line(" ".join(quoted), _MAX_FAILURE_CHARS), _is_doubtful(call, telling))
 
 
-def fix_for(failed: Turn, worked: Turn, steps: list[Turn], rules: Rules) -> str:
-    """What changed, if `worked` did what `failed` set out to do. A plain retry teaches nothing."""
-    if failed.tool != worked.tool or not failed.tried or not worked.tried:
-        return ""
-    changes = [
-        redact_line(step.tried if step.tool.lower() in _SHELLS else f"{step.tool} {step.tried}", 160)
-        for step in steps[-3:]
-    ]
-    after = f" after `{'`, `'.join(changes)}`" if changes else ""
-    if failed.tried.split() == worked.tried.split():
-        return f"The same call worked{after}." if changes else ""
-    only_looked = "looking" in rules.cues(normalised(worked.tried[:500])) - rules.cues(normalised(failed.tried[:500]))
-    return (
-        f"`{redact_line(worked.tried, 300)}` worked{after}."
-        if not only_looked and _same_aim(failed.tried, worked.tried, bool(_NOT_FOUND.search(failed.text[-2000:])))
-        else ""
+def _start_and_end(output: str) -> str:
+    """A long output is cut between words, so that no half of a secret is left."""
+    if len(output) <= _START_CHARS + _END_CHARS:
+        return output
+    start = output[:_START_CHARS].rpartition(" ")[0]
+    end = output[-_END_CHARS:].partition(" ")[2]
+    return f"{start}\n{end}"
+
+
+def _read_call(turn: Turn, output: str, stated: str, rules: Rules) -> _FailedCall:
+    message = stated or output
+    readable = EXIT_NOTE.sub("", strip_injected(printable(message)))
+    last_command = _COMMAND_SEPARATOR.split(turn.tried[:READ_COMMAND_CHARS])[-1]
+    return _FailedCall(
+        tool=turn.tool.lower(),
+        command=turn.tried,
+        command_cues=rules.cues_in(last_command),
+        lines=[line.strip() for line in readable.split("\n") if line.strip()],
+        output_cues=rules.cues_in(message),
+        states_error=bool(stated),
     )
 
 
-def _same_aim(failed: str, worked: str, misspelt: bool) -> bool:
-    """Every operand is still there or, if one was not found, nearly. Options, numbers and the program may differ."""
-    old, new = (
-        [word.strip("'\"") for word in command[:500].split() if not word.startswith("-")]
-        for command in (failed, worked)
-    )
-    if not old or not new:
-        return False
-    lost = [
-        word
-        for word in old
-        if not any(word in other or (misspelt and fuzz.ratio(word, other) >= 85) for other in new)
-        and not word.isdigit()
-    ]
-    if lost == old[:1]:  # `python x.py` became `uv run x.py`, but `make test` did not become `ls test`
-        return len(old) > 2 or (len(old) == 2 and fuzz.partial_ratio(old[0], new[0]) >= 60)
-    return not lost
+def _reason_to_drop(call: _FailedCall) -> str:
+    """Why nothing can be learnt from this failure. Empty if something can."""
+    if "cancelled" in call.output_cues:
+        return "cancelled"
+    if not call.lines:
+        return "no-output"
+    if "failed_edit" in call.output_cues:
+        return "failed-edit"
+    if "missing" in call.output_cues and _MEMORY_FILE.search(f"{call.command} {call.lines[0]}"):
+        return "memory-file-probe"
+    if "probe" in call.command_cues or "2>/dev/null" in call.command:
+        return "probe"
+    return ""
 
 
-def _stated_error(text: str) -> str:
-    """The message of a JSON result that reports an error."""
-    if not _REFUSAL_HINT.search(text, 0, 600):
-        return ""
-    try:
-        result = {name.lower(): value for name, value in orjson.loads(text).items()}
-    except orjson.JSONDecodeError:
-        return ""
-    error = result.get("error") or result.get("errors") or result.get("fault")
-    told = [result[name] for name in _MESSAGE_FIELDS if isinstance(result.get(name), str)]
-    code = next((result[name] for name in ("errcode", "ret", "code") if name in result), None) if told else None
-    status = str(result.get("status")).lower()
-    refused = False in (result.get("ok"), result.get("success")) or re.fullmatch(
-        r"error|fail\w*|undelivered|[45]\d\d", status
-    )
-    if not (error or refused or str(code).lower() not in ("none", "0", "200", "201", "ok", "success")):
-        return ""
-    error = error[0] if isinstance(error, list) else error
-    parts = [*(error.values() if isinstance(error, dict) else [error]), code, *told]
-    return ": ".join(str(part) for part in parts if part and part is not True) or text
-
-
-def _shows_crash(turn: Turn, text: str, rules: Rules) -> bool:
-    """Output that ends in a crash, from a command that was not just showing a file or a log."""
-    tail = text[-400:]
-    if not any(hint in tail for hint in _CRASH_HINTS) or rules.cues(normalised(turn.tried[:200])) & {
-        "probe",
-        "looking",
-    }:
-        return False
-    lines = tail.strip().split("\n")[-3:]
-    if any(_CRASH_LINE.match(line) for line in tail.split("\n")):
+def _tells_of_failure(line: str, rules: Rules) -> bool:
+    if EXCEPTION_NAME.search(line):
         return True
-    if "Traceback (most recent call last)" in text and any(_EXCEPTION.search(line) for line in lines):
+    return bool(rules.cues_in(line[:_READ_LINE_CHARS]) & {"trouble", "crash"})
+
+
+def _lines_to_quote(lines: list[str], telling: list[str], *, is_traceback: bool) -> list[str]:
+    if is_traceback:  # It ends with the exception.
+        return (telling or lines)[-1:]
+    candidates = telling or lines[-_QUOTED_LAST_LINES:]
+    return list(dict.fromkeys(candidates))[:_MAX_QUOTED_LINES]
+
+
+def _is_doubtful(call: _FailedCall, telling: list[str]) -> bool:
+    """Whether the agent may only have been finding out if something is there."""
+    if "--version" in call.command:
         return True
-    return any(
-        "crash" in rules.cues(normalised(line)) and not re.match(r"\W?\d{2,4}[-:/]|\S+:\d+:", line) for line in lines
-    )
+    if call.tool in SHELLS and not telling and not call.states_error:
+        return True
+    was_looking = call.tool in READERS or "looking" in call.command_cues or call.lines[0].startswith(_LOOKUP_MESSAGES)
+    return was_looking and "missing" in call.output_cues

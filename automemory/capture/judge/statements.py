@@ -3,125 +3,182 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from automemory.capture.judge.classifier import KINDS, Classifier, features
-from automemory.capture.judge.rules import Rule, Rules, normalised
+from automemory.capture.judge.classifier import Classifier, features
+from automemory.capture.judge.cues import normalised
+from automemory.capture.judge.excerpts import excerpt
+from automemory.capture.judge.rules import NOTHING, Rule, Rules
 from automemory.markdown.logs import logged_text
-from automemory.records import Turn
+from automemory.records import Kind, Role, Turn
 from automemory.text.plain import one_line
 from automemory.text.sentences import sentences, unquoted
 
 KEEP_CHANCE = 0.5
 _SHORT_CHARS = 400
-_MAX_SENTENCES = 30
-_MAX_ENTRY_CHARS = 600
+# Of a long message, only the first and the last sentences are read.
+_FIRST_SENTENCES = 20
+_LAST_SENTENCES = 10
+_READ_PREVIOUS_CHARS = 300
+_COMPARED_SENTENCE_CHARS = 100
 
 
 class Verdict(NamedTuple):
-    kind: str  # "nothing" explains a drop
+    """An entry that a turn holds or, with the kind NOTHING, the reason why it holds none."""
+
+    kind: str
     rule: str
     text: str = ""
 
 
+class Firing(NamedTuple):
+    """A rule that fires, and the position of the sentence that it fires on."""
+
+    rule: Rule
+    position: int
+
+
 class Statement:
-    """A turn, read once."""
+    """A turn, read once: its sentences, the cues in each, and the rules that fire on them."""
 
     def __init__(self, turn: Turn, previous: Turn | None, rules: Rules) -> None:
-        self.turn, self.previous, self._rules = turn, previous, rules
-        said = sentences(turn.text)
-        self.sentences = said if len(said) <= _MAX_SENTENCES else said[: _MAX_SENTENCES - 10] + said[-10:]
-        self.normals = [normalised(unquoted(sentence)) for sentence in self.sentences]
-        self.context = {cue for cue, holds in (("reply", previous), ("short", len(turn.text) <= _SHORT_CHARS)) if holds}
-        self.cues = [rules.cues(normal) | self.context for normal in self.normals]
-        # What follows "summarise this email:" is somebody else's words.
-        pasted = next((at for at, cues in enumerate(self.cues) if "pasted" in cues), None)
-        if pasted is not None and turn.role == "user":
-            self.context.add("pasted")
-            del self.sentences[pasted:], self.normals[pasted:], self.cues[pasted:]
+        """`previous` is the reply that a user's turn answers."""
+        self.turn = turn
+        self.previous = previous
+        self._rules = rules
+        self.context = _context_cues(turn, previous)
+        self.sentences: list[str] = []
+        self.cues: list[set[str]] = []  # of each sentence
+        self._normals: list[str] = []
+        for sentence in _sentences_to_read(turn.text):
+            normal = normalised(unquoted(sentence))
+            cues = rules.cue_finder.find(normal) | self.context
+            # What follows "summarise this email:" is somebody else's words.
+            if "pasted" in cues and turn.role == Role.USER:
+                self.context.add("pasted")
+                break
+            self.sentences.append(sentence)
+            self.cues.append(cues)
+            self._normals.append(normal)
         self.all_cues: set[str] = self.context.union(*self.cues)
 
     @cached_property
-    def fired(self) -> list[tuple[Rule, int]]:
-        """Each rule that fires, with the sentence that it fires on."""
-        possible = [rule for rule in self._rules.rules if self.turn.role in rule.roles and rule.when[0] & self.all_cues]
-        return [(rule, at) for rule in possible for at, cues in enumerate(self.cues) if rule.fires(cues)]
+    def fired(self) -> list[Firing]:
+        """Each rule that fires, once for each sentence that it fires on, in the order of the rules."""
+        fired = []
+        for rule in self._rules.rules:
+            # Most rules lack their first cue in the whole turn, which spares a look at each sentence.
+            if self.turn.role in rule.roles and rule.when[0] & self.all_cues:
+                fired += [Firing(rule, position) for position, cues in enumerate(self.cues) if rule.fires(cues)]
+        return fired
 
     @cached_property
     def features(self) -> set[str]:
-        previous = normalised(self.previous.text[-300:]) if self.previous else ""
-        return features(
-            "".join(self.normals), [*self.all_cues, *(f"rule {rule.name}" for rule, _ in self.fired)], previous
-        )
+        """What the classifier reads of the whole turn."""
+        previous = ""
+        if self.previous:
+            previous = normalised(self.previous.text[-_READ_PREVIOUS_CHARS:])
+        rules = [f"rule {rule.name}" for rule, _ in self.fired]
+        return features("".join(self._normals), [*self.all_cues, *rules], previous)
+
+    def sentence_features(self, position: int) -> set[str]:
+        """What the classifier would read if this sentence were a short turn of its own."""
+        rules = [f"rule {firing.rule.name}" for firing in self.fired if firing.position == position]
+        return features(self._normals[position], [*self.cues[position], "short", *rules], "")
+
+    def first_rule_for(self, kind: str) -> Rule | None:
+        """The first rule of this kind that fires."""
+        for rule, _ in self.fired:
+            if rule.kind == kind:
+                return rule
+        return None
+
+    def positions_of(self, kind: str) -> list[int]:
+        """The positions of the sentences on which rules of this kind fire."""
+        return [position for rule, position in self.fired if rule.kind == kind]
 
     def relays(self, text: str) -> bool:
         """Whether the text draws on what stands after a "she wrote:"."""
-        start = next((at for at, cues in enumerate(self.cues) if "relayed" in cues), len(self.cues))
-        return any(one_line(sentence)[:100] in text for sentence in self.sentences[start:])
-
-    def sentence_features(self, at: int) -> set[str]:
-        rules = [f"rule {rule.name}" for rule, place in self.fired if place == at]
-        return features(self.normals[at], [*self.cues[at], "short", *rules], "")
+        for position, cues in enumerate(self.cues):
+            if "relayed" in cues:
+                relayed = self.sentences[position:]
+                return any(one_line(sentence)[:_COMPARED_SENTENCE_CHARS] in text for sentence in relayed)
+        return False
 
 
 def judge(statement: Statement, classifier: Classifier | None) -> list[Verdict]:
     """Sure rules decide. The rest is for the classifier or, without one, for the other rules."""
     if not statement.sentences:
-        return [Verdict("nothing", "only quoted or pasted text")]
-    turn, previous = statement.turn, statement.previous
-    if dropping := [rule.name for rule, _ in statement.fired if rule.kind == "nothing"]:
-        return [Verdict("nothing", dropping[0])]
-    kept = {rule.kind: rule.name for rule, _ in reversed(statement.fired) if rule.sure or classifier is None}
+        return [Verdict(NOTHING, "only quoted or pasted text")]
+    if dropping := statement.first_rule_for(NOTHING):
+        return [Verdict(NOTHING, dropping.name)]
+    rule_by_kind = _found_by_rules(statement, only_sure=classifier is not None)
     reason = "no rule fired"
     if classifier:
-        chances = classifier.chances(
-            turn.role, statement.features, logged_text(turn), logged_text(previous) if previous else ""
-        )
-        kind = max(chances, key=chances.__getitem__)
-        reason = f"classifier {chances[kind]:.2f} for {kind}"
-        if chances[kind] >= KEEP_CHANCE and _is_plausible(statement, kind):
-            kept.setdefault(kind, next((rule.name for rule, _ in statement.fired if rule.kind == kind), reason))
-    if "correction" in kept and len(kept) > 1:
-        # The right value is part of the correction. Only a sentence of its own makes a second entry.
-        own = {at for rule, at in statement.fired if rule.kind == "correction"} or {0}
-        apart = {rule.kind for rule, at in statement.fired if at not in own}
-        kept = {kind: rule for kind, rule in kept.items() if kind == "correction" or kind in apart}
-    if turn.role != "user":
-        kept = {kind: rule for kind, rule in kept.items() if kind not in ("correction", "fact")}
+        kind, chance = _likeliest_kind(statement, classifier)
+        reason = f"classifier {chance:.2f} for {kind}"
+        if chance >= KEEP_CHANCE and _is_plausible(statement, kind):
+            agreeing = statement.first_rule_for(kind)
+            rule_by_kind.setdefault(kind, agreeing.name if agreeing else reason)
+    kinds = _kinds_to_keep(statement, list(rule_by_kind))
+    if not kinds:
+        return [Verdict(NOTHING, reason)]
     verdicts: dict[str, Verdict] = {}
-    for kind, rule in kept.items():  # the same words make one entry, of the kind that was found first
-        text = _excerpt(statement, kind, len(kept) > 1, classifier)
-        verdicts.setdefault(text, Verdict(kind, rule, text))
-    return list(verdicts.values()) or [Verdict("nothing", reason)]
+    for kind in kinds:
+        text = excerpt(statement, kind, classifier, one_of_several=len(kinds) > 1)
+        if text not in verdicts:  # The same words make one entry, of the kind that was found first.
+            verdicts[text] = Verdict(kind, rule_by_kind[kind], text)
+    return list(verdicts.values())
+
+
+def _context_cues(turn: Turn, previous: Turn | None) -> set[str]:
+    cues = set()
+    if previous:
+        cues.add("reply")
+    if len(turn.text) <= _SHORT_CHARS:
+        cues.add("short")
+    return cues
+
+
+def _sentences_to_read(text: str) -> list[str]:
+    said = sentences(text)
+    if len(said) <= _FIRST_SENTENCES + _LAST_SENTENCES:
+        return said
+    return said[:_FIRST_SENTENCES] + said[-_LAST_SENTENCES:]
+
+
+def _found_by_rules(statement: Statement, *, only_sure: bool) -> dict[str, str]:
+    """Each kind that a rule finds, with the name of its first rule. The kinds of later rules come first."""
+    rule_by_kind = {}
+    for rule, _ in reversed(statement.fired):
+        if rule.sure or not only_sure:
+            rule_by_kind[rule.kind] = rule.name
+    return rule_by_kind
+
+
+def _likeliest_kind(statement: Statement, classifier: Classifier) -> tuple[str, float]:
+    """The kind that the classifier favours, and its chance."""
+    previous = logged_text(statement.previous) if statement.previous else ""
+    chances = classifier.chances(statement.turn.role, statement.features, logged_text(statement.turn), previous)
+    kind = max(chances, key=chances.__getitem__)
+    return kind, chances[kind]
 
 
 def _is_plausible(statement: Statement, kind: str) -> bool:
     """A correction needs something to correct, and a plain request is a task, not a fact."""
-    if kind == "correction":
+    if kind == Kind.CORRECTION:
         return statement.previous is not None
-    only_requests = all("request" in cues for cues in statement.cues)
-    return kind != "fact" or not only_requests or any(rule.kind == "fact" for rule, _ in statement.fired)
+    if kind == Kind.FACT and all("request" in cues for cues in statement.cues):
+        return statement.first_rule_for(Kind.FACT) is not None
+    return True
 
 
-def _excerpt(statement: Statement, kind: str, one_of_several: bool, classifier: Classifier | None) -> str:
-    """A short message whole, but for its side questions. Of a long one, the telling sentence and what explains it."""
-    places = range(len(statement.sentences))
-    marked = [at for rule, at in statement.fired if rule.kind == kind]
-    if "short" in statement.context and not (marked and (one_of_several or kind == "practice")):
-        aside = {"question", "request"} if kind == "fact" else {"question"} if kind != "correction" else set()
-        chosen = [at for at in places if at in marked or not statement.cues[at] & aside] or list(places)
-    else:
-        if not marked and classifier and kind in KINDS[statement.turn.role]:
-            marked = [
-                max(
-                    places,
-                    key=lambda at: classifier.chances(statement.turn.role, statement.sentence_features(at))[kind],
-                )
-            ]
-        others = {at for rule, at in statement.fired if rule.kind != kind and one_of_several}
-        following = {
-            at + 1 for at in marked[:2] if at + 1 in places and not statement.cues[at + 1] & {"question", "offer"}
-        }
-        chosen = sorted({*marked[:2], *(following - others)})
-    text = ""
-    for at in chosen:
-        text += ("" if not text or text[-1] in "。！？；" else " ") + statement.sentences[at]
-    return one_line(text, _MAX_ENTRY_CHARS)
+def _kinds_to_keep(statement: Statement, kinds: list[str]) -> list[str]:
+    if not kinds:
+        return kinds
+    if Kind.CORRECTION in kinds:
+        # The right value is part of the correction. Only a sentence of its own makes a second entry.
+        correcting = statement.positions_of(Kind.CORRECTION) or [0]
+        elsewhere = {rule.kind for rule, position in statement.fired if position not in correcting}
+        kinds = [kind for kind in kinds if kind == Kind.CORRECTION or kind in elsewhere]
+    if statement.turn.role != Role.USER:
+        kinds = [kind for kind in kinds if kind not in (Kind.CORRECTION, Kind.FACT)]
+    return kinds
