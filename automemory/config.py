@@ -11,25 +11,28 @@ from automemory.errors import AutomemoryError
 from automemory.settings import Settings
 
 Table = dict[str, Any]
+
 MAX_BYTES = 1_000_000
+VARIABLE = r"\$\{(?P<name>\w+)\}"
+# What a team's home takes from the hub's: the bases that all teams share, and how to index and rank.
 HUB_BASES = ("skills", "wiki", "code")
 _INHERITED = ("days_to_keep", "language", "embedding", "vectors", "ranking", "rerank")
 
+_PREFIX = "AUTOMEMORY_"
+_UNPREFIXED_VARIABLE = "DAYS_TO_KEEP"
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
 
 class Config:
-    """Later wins: the defaults, the file, the environment, then the agent's own table in either."""
+    """A home's settings. Later wins: the defaults, the file, the environment, then the agent's own table in either."""
 
     def __init__(self, home: Path, environ: Mapping[str, str], parent: Path | None = None) -> None:
+        """Read and validate the settings. `parent` is the hub's config file, if this is the home of a team."""
         self.path = home / "automemory" / "config.toml"
-        self._checked = home / "automemory" / "index" / "config.checked"
-        tables = {parent: _inherited(read_toml(parent))} if parent else {}
-        tables[self.path] = read_toml(self.path)
-        layers = {str(path): _expand(table, environ, path) for path, table in tables.items()} | _from_environment(
-            environ
-        )
-        layers = {source: table for source, table in layers.items() if table}
-        self._stamp = str(zlib.crc32(ascii(layers).encode())) if layers else ""
-        self._is_checked = not layers or (self._checked.exists() and self._checked.read_bytes() == self._stamp.encode())
+        layers = _read_layers(self.path, environ, parent)
+        self._stamp_path = home / "automemory" / "index" / "config.checked"
+        self._stamp = str(zlib.crc32(ascii(layers).encode()))
+        self._is_checked = not layers or self._stamp_is_stored()
         if not self._is_checked:
             from automemory.validation import check  # imports pydantic, which takes longer than a whole hook may
 
@@ -40,13 +43,17 @@ class Config:
         self.bases: dict[str, str] = self._shared.pop("knowledge_bases", {})
 
     def settings(self, agent: str) -> Settings:
+        """The settings that hold for one agent."""
         return Settings(merge(self._shared, self.agents.get(agent, {})))
 
     def remember_checked(self) -> None:
         """Let the next process skip validation, until the settings change."""
         if not self._is_checked:
-            self._checked.write_text(self._stamp)
+            self._stamp_path.write_text(self._stamp)
             self._is_checked = True
+
+    def _stamp_is_stored(self) -> bool:
+        return self._stamp_path.exists() and self._stamp_path.read_bytes() == self._stamp.encode()
 
 
 def read_toml(path: Path) -> Table:
@@ -71,43 +78,84 @@ def merge(*tables: Table) -> Table:
     for table in tables:
         for name, value in table.items():
             earlier = merged.get(name)
-            merged[name] = merge(earlier, value) if isinstance(earlier, dict) and isinstance(value, dict) else value
+            if isinstance(earlier, dict) and isinstance(value, dict):
+                merged[name] = merge(earlier, value)
+            else:
+                merged[name] = value
     return merged
 
 
-def _inherited(table: Table) -> Table:
-    """What a team's home takes from the hub's: how to index and rank, and the bases that all teams share."""
-    bases = {name: folder for name, folder in table.get("knowledge_bases", {}).items() if name in HUB_BASES}
-    return {name: table[name] for name in _INHERITED if name in table} | ({"knowledge_bases": bases} if bases else {})
+def resolve(path: str, base: Path) -> Path:
+    """A path from the settings, with `~` expanded, and relative to `base`."""
+    return Path(os.path.normpath(base / os.path.expanduser(path)))
 
 
-def _expand(value: Any, environ: Mapping[str, str], path: Path) -> Any:
-    def variable(match: re.Match[str]) -> str:
-        if match[1] not in environ:
-            raise AutomemoryError(f"{path}: the variable {match[1]} is not set.")
-        return environ[match[1]]
+def _read_layers(path: Path, environ: Mapping[str, str], parent: Path | None) -> dict[str, Table]:
+    """The table of each file and variable that sets anything, weakest first, by the name that messages use for it."""
+    files = {}
+    if parent:
+        files[parent] = _inherited(read_toml(parent))
+    files[path] = read_toml(path)
+    layers = {str(file): _expanded(table, environ, file) for file, table in files.items() if table}
+    for variable in _our_variables(environ):
+        names = _key_of(variable)
+        if _is_setting(names):
+            layers[f"${variable}"] = _table_setting(names, environ[variable])
+    return layers
+
+
+def _inherited(hub_table: Table) -> Table:
+    bases = {name: folder for name, folder in hub_table.get("knowledge_bases", {}).items() if name in HUB_BASES}
+    inherited = {name: hub_table[name] for name in _INHERITED if name in hub_table}
+    if bases:
+        inherited["knowledge_bases"] = bases
+    return inherited
+
+
+def _expanded(value: Any, environ: Mapping[str, str], path: Path) -> Any:
+    """The value with each `${VAR}` in its strings replaced."""
+
+    def value_of(match: re.Match[str]) -> str:
+        name = match["name"]
+        if name not in environ:
+            raise AutomemoryError(f"{path}: the variable {name} is not set.")
+        return environ[name]
 
     if isinstance(value, dict):
-        return {name: _expand(item, environ, path) for name, item in value.items()}
+        return {name: _expanded(item, environ, path) for name, item in value.items()}
     if isinstance(value, list):
-        return [_expand(item, environ, path) for item in value]
-    return re.sub(r"\$\{(\w+)\}", variable, value) if isinstance(value, str) and "${" in value else value
+        return [_expanded(item, environ, path) for item in value]
+    if isinstance(value, str) and "${" in value:
+        return re.sub(VARIABLE, value_of, value)
+    return value
 
 
-def _from_environment(environ: Mapping[str, str]) -> dict[str, Table]:
-    """AUTOMEMORY_RECALL__LIMIT sets recall.limit; AUTOMEMORY_AGENTS holds the agents' tables as JSON."""
-    layers = {}
-    for variable in sorted(name for name in environ if name.startswith("AUTOMEMORY_") or name == "DAYS_TO_KEEP"):
-        names = variable.removeprefix("AUTOMEMORY_").lower().split("__")
-        if environ[variable] and (names == ["agents"] or hasattr(Settings, names[0])):
-            default: object = Settings
-            for name in names:
-                default = getattr(default, name, None)
-            value = _typed_like(default, environ[variable])
-            for name in reversed(names):
-                value = {name: value}
-            layers[f"${variable}"] = value
-    return layers
+def _our_variables(environ: Mapping[str, str]) -> list[str]:
+    """The names of the variables that are meant for us. An empty one counts as not set."""
+    ours = [name for name in environ if name.startswith(_PREFIX) or name == _UNPREFIXED_VARIABLE]
+    return sorted(name for name in ours if environ[name])
+
+
+def _key_of(variable: str) -> list[str]:
+    """AUTOMEMORY_RECALL__LIMIT stands for the key `recall.limit`, whose parts are returned."""
+    return variable.removeprefix(_PREFIX).lower().split("__")
+
+
+def _is_setting(names: list[str]) -> bool:
+    """The validator checks the later parts of a key. AUTOMEMORY_AGENTS holds the agents' tables as JSON."""
+    return names == ["agents"] or hasattr(Settings, names[0])
+
+
+def _table_setting(names: list[str], text: str) -> Table:
+    """A table that sets one key to the value that a variable's text stands for."""
+    default: object = Settings
+    for name in names:
+        default = getattr(default, name, None)
+    *sections, last = names
+    table = {last: _typed_like(default, text)}
+    for section in reversed(sections):
+        table = {section: table}
+    return table
 
 
 def _typed_like(default: object, text: str) -> Any:
@@ -118,13 +166,8 @@ def _typed_like(default: object, text: str) -> Any:
     if isinstance(default, list):
         return [item.strip() for item in text.split(",") if item.strip()]
     if isinstance(default, bool):
-        return {"true": True, "1": True, "false": False, "0": False}.get(text.strip().lower(), text)
+        return _BOOLEANS.get(text.strip().lower(), text)
     try:
         return json.loads(text)
     except ValueError:
         return text  # the validator names the variable and the type that it needs
-
-
-def resolve(path: str, base: Path) -> Path:
-    """A path from the settings: `~` expanded, and relative to `base`."""
-    return Path(os.path.normpath(base / os.path.expanduser(path)))

@@ -18,7 +18,11 @@ class UnavailableError(AutomemoryError):
 
 
 def describe(error: BaseException) -> str:
-    """One line for a report."""
+    """One line for a report. An error that we did not word ourselves is named by its file or its class."""
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, AutomemoryError) else f"{type(error).__name__}: {error}"
+        if error.filename:
+            return f"{error.filename}: {error.strerror}"
+        return error.strerror
+    if isinstance(error, AutomemoryError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

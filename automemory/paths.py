@@ -3,29 +3,38 @@
 import os
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_MAX_PROJECT_NAME_CHARS = 40
+_MAX_GIT_LINK_BYTES = 4096
 
 
 def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
     """The given folder, else $AUTOMEMORY_HOME, else OpenClaw's state folder."""
     home = given or os.environ.get("AUTOMEMORY_HOME")
-    return os.path.abspath(os.path.expanduser(home) if home else openclaw_state_folder())
+    if home:
+        return os.path.abspath(os.path.expanduser(home))
+    return os.path.abspath(openclaw_state_folder())
 
 
 def openclaw_state_folder() -> str:
-    profile = os.environ.get("OPENCLAW_PROFILE", "default")
-    name = ".openclaw" if profile in ("", "default") else f".openclaw-{profile}"
-    return openclaw_path(os.environ.get("OPENCLAW_STATE_DIR") or f"~/{name}")
+    """The folder that OpenClaw would use in this environment."""
+    if named := os.environ.get("OPENCLAW_STATE_DIR"):
+        return openclaw_path(named)
+    profile = os.environ.get("OPENCLAW_PROFILE")
+    if profile and profile != "default":
+        return openclaw_path(f"~/.openclaw-{profile}")
+    return openclaw_path("~/.openclaw")
 
 
 def openclaw_path(path: str) -> str:
     """Expand `~` as OpenClaw does: $OPENCLAW_HOME stands in for it."""
-    if (path == "~" or path.startswith("~/")) and os.environ.get("OPENCLAW_HOME"):
-        path = os.environ["OPENCLAW_HOME"] + path[1:]
+    openclaw_home = os.environ.get("OPENCLAW_HOME")
+    if openclaw_home and (path == "~" or path.startswith("~/")):
+        path = openclaw_home + path.removeprefix("~")
     return os.path.expanduser(path)
 
 
 def state_folder(home: "str | os.PathLike[str]") -> str:
-    """The owner-only folder for cursors, marks, the journal and logs, created if need be."""
+    """The owner-only folder for cursors, handled keys, the journal and logs, created if need be."""
     folder = os.path.join(home, "automemory", "state")
     os.makedirs(folder, mode=0o700, exist_ok=True)
     return folder
@@ -34,28 +43,49 @@ def state_folder(home: "str | os.PathLike[str]") -> str:
 def bundled(*parts: str) -> str:
     """A file of `templates/` or `hooks/`: beside the package in a checkout, inside it in a wheel."""
     checkout = os.path.dirname(PACKAGE)
-    root = checkout if os.path.exists(os.path.join(checkout, "hooks", "extract-memory.sh")) else f"{PACKAGE}/bundled"
-    return os.path.join(root, *parts)
+    if os.path.exists(os.path.join(checkout, "hooks", "extract-memory.sh")):
+        return os.path.join(checkout, *parts)
+    return os.path.join(PACKAGE, "bundled", *parts)
 
 
 def project_of(given: str) -> str:
-    """A project is named by its id, or by the path of a folder in its repository."""
-    return project_id(given) if given.startswith(("/", "~", "./", "../")) or given in (".", "..") else given
+    """The id of a project that is named by its id, or by the path of a folder in its repository."""
+    is_path = given.startswith(("/", "~", "./", "../")) or given in (".", "..")
+    if is_path:
+        return project_id(given)
+    return given
 
 
 def project_id(folder: str) -> str:
     """The id of the repository that holds a folder: its name, and a checksum that tells namesakes apart."""
     from zlib import crc32
 
-    root = start = os.path.realpath(os.path.expanduser(folder))
-    while not os.path.exists(os.path.join(root, ".git")):
-        if root == os.path.dirname(root):
-            root = start
-            break
-        root = os.path.dirname(root)
-    if os.path.isfile(link := os.path.join(root, ".git")):  # a worktree belongs to its repository; a submodule does not
-        with open(link, "rb") as file:
-            target = os.path.realpath(os.path.join(root, os.fsdecode(file.read(4096)).removeprefix("gitdir:").strip()))
-        root = target.rpartition("/.git/worktrees/")[0] or root
-    name = "".join(filter(str.isprintable, os.path.basename(root)[:40]))
-    return f"{name}-{crc32(os.fsencode(root)):08x}"
+    checkout = _checkout_holding(os.path.realpath(os.path.expanduser(folder)))
+    root = _repository_of(checkout)
+    name = os.path.basename(root)[:_MAX_PROJECT_NAME_CHARS]
+    printable_name = "".join(filter(str.isprintable, name))
+    return f"{printable_name}-{crc32(os.fsencode(root)):08x}"
+
+
+def _checkout_holding(folder: str) -> str:
+    """The nearest folder upwards that has a `.git`, or else the folder itself."""
+    current = folder
+    while not os.path.exists(os.path.join(current, ".git")):
+        parent = os.path.dirname(current)
+        if parent == current:
+            return folder
+        current = parent
+    return current
+
+
+def _repository_of(checkout: str) -> str:
+    """A worktree belongs to its repository; a submodule does not. In both, `.git` is a file that names a folder."""
+    link = os.path.join(checkout, ".git")
+    if not os.path.isfile(link):
+        return checkout
+    with open(link, "rb") as file:
+        text = os.fsdecode(file.read(_MAX_GIT_LINK_BYTES))
+    named = text.removeprefix("gitdir:").strip()
+    git_folder = os.path.realpath(os.path.join(checkout, named))
+    repository = git_folder.rpartition("/.git/worktrees/")[0]
+    return repository or checkout

@@ -106,7 +106,7 @@ class Turn(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """Something worth keeping, before it is folded into the entries."""
+    """Something worth keeping, before it is merged into the entries."""
 
     kind: str
     text: str
@@ -179,9 +179,11 @@ class Report(NamedTuple):
 
     @property
     def ok(self) -> bool:
+        """Whether no step left work undone."""
         return not any(step.problems for step in self.steps)
 
     def to_json(self) -> dict[str, object]:
+        """The `--json` form."""
         steps = [step._asdict() for step in self.steps]
         return {"agent": self.agent, "ok": self.ok, "dry_run": self.dry_run, "steps": steps}
 

@@ -1,7 +1,7 @@
 """Every setting, with its default. `docs/configuration.md` explains them, and a test keeps the two in step."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_type_hints
 
 # The dictionaries are bounds for the validator, which is imported only when the settings have changed.
 Count = Annotated[int, {"ge": 0}]
@@ -17,20 +17,30 @@ class Section:
     def __init__(self, values: Mapping[str, object] | None = None) -> None:
         for name, value in (values or {}).items():
             default = getattr(self, name)
-            setattr(self, name, type(default)(value) if isinstance(default, Section) else value)  # type: ignore[arg-type]
+            if isinstance(default, Section):
+                section_type = type(default)
+                setattr(self, name, section_type(value))  # type: ignore[arg-type]
+            else:
+                setattr(self, name, value)
 
 
 class Capture(Section):
+    """What is taken from the transcripts."""
+
     enabled: bool = True
     share: bool = True
     rules: str = "rules.toml"
 
 
 class Brief(Section):
+    """The text that starts a conversation."""
+
     max_chars: Annotated[int, {"ge": 200}] = 4000
 
 
 class Recall(Section):
+    """What is injected before a turn."""
+
     enabled: bool = True
     limit: Count = 5
     max_chars: Count = 2000
@@ -41,6 +51,8 @@ class Recall(Section):
 
 
 class Ranking(Section):
+    """How hits are ordered."""
+
     fusion: Literal["weighted", "rrf"] = "weighted"
     keyword_weight: Weight = 1.0
     vector_weight: Weight = 1.0
@@ -50,12 +62,16 @@ class Ranking(Section):
 
 
 class Endpoint(Section):
+    """The keys that every table with a hosted model has."""
+
     url: str = ""
     model: str = ""
     api_key: str = ""
 
 
 class Embedding(Endpoint):
+    """The model that turns text into vectors."""
+
     provider: Literal["local", "openai", "ollama", "none"] = "local"
     dimensions: Count = 0
     query_task: str = ""
@@ -65,22 +81,30 @@ class Embedding(Endpoint):
 
 
 class Rerank(Endpoint):
+    """The optional model that reorders the best hits."""
+
     provider: Literal["none", "local", "jina"] = "none"
     deadline_seconds: Positive = 1.0
 
 
 class Distill(Endpoint):
+    """The optional chat model that draws entries from finished conversations."""
+
     timeout_seconds: Positive = 120.0
     quiet_minutes: Weight = 30.0
 
 
 class Vectors(Section):
+    """Where the vectors are stored."""
+
     store: Literal["embedded", "chroma", "qdrant"] = "embedded"
     url: str = ""
     api_key: str = ""
 
 
 class Scopes(Section):
+    """The scopes that a caller may use besides their own."""
+
     read: Names = ["global"]
     write: Names = ["global"]
     public: Names = []
@@ -88,17 +112,23 @@ class Scopes(Section):
 
 
 class Bases(Section):
+    """The knowledge bases that an agent may use."""
+
     read: Names = []
     write: Names = []
 
 
 class Service(Section):
+    """The local service."""
+
     autostart: bool = True
     interval_minutes: Positive = 30.0
     idle_minutes: Positive = 30.0
 
 
 class Team(Section):
+    """The team's server, as this machine uses it."""
+
     url: str = ""
     core_url: str = ""
     import_url: str = ""
@@ -117,15 +147,19 @@ class Team(Section):
 
     @property
     def address(self) -> str:
-        """Empty if no team is configured."""
+        """The first of the URLs that is set; empty if no team is configured."""
         return self.url or self.core_url or self.import_url or self.knowledge_url
 
 
 class Hub(Section):
+    """The team's server, when this machine runs it."""
+
     requests_per_minute: Annotated[int, {"ge": 1}] = 6000
 
 
 class Settings(Section):
+    """The top level of config.toml, which is also the form of an agent's table."""
+
     version: Literal[1] = 1
     days_to_keep: Count = 30
     language: Literal["en", "zh"] = "en"
@@ -145,3 +179,14 @@ class Settings(Section):
     service: Service = Service()
     team: Team = Team()
     hub: Hub = Hub()
+
+
+def keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, object]:
+    """Every dotted key, with its type."""
+    found: dict[str, object] = {}
+    for name, hint in get_type_hints(section).items():
+        if isinstance(getattr(section, name), Section):
+            found |= keys(hint, f"{prefix}{name}.")
+        else:
+            found[prefix + name] = hint
+    return found

@@ -8,42 +8,61 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from automemory.errors import AutomemoryError
-from automemory.settings import Section, Settings
+from automemory.settings import Section, Settings, keys
+
+_MAX_NUMBER = 500_000  # for a setting that states no upper bound of its own
 
 
 def check(table: Mapping[str, object], source: str) -> None:
+    """Raise AutomemoryError for the first fault in a table. `source` names its file or variable."""
     try:
         _file_model().model_validate(table)
     except ValidationError as invalid:
-        error = invalid.errors()[0]
-        names = [str(name) for name in error["loc"]]
-        key = ".".join(names)
-        *parents, last = names[2:] if names[0] == "agents" and len(names) > 2 else names
-        if error["type"] == "extra_forbidden":
-            known = [name.removeprefix("".join(f"{parent}." for parent in parents)) for name in keys()]
-            nearest = _nearest(last, [*known, *{name.split(".")[0] for name in known}, "agents", "knowledge_bases"])
-            raise AutomemoryError(f'{source}: unknown key "{key}". Did you mean "{nearest}"?') from None
-        message = "Input should be a table" if error["type"] == "model_type" else error["msg"]
-        message = f'{source}: bad value for "{key}". {message}.'
-        hint = keys().get(".".join([*parents, last]))
-        if get_origin(hint) is Literal:
-            message += f' Did you mean "{_nearest(str(error["input"]), [str(value) for value in get_args(hint)])}"?'
-        raise AutomemoryError(message) from None
+        raise AutomemoryError(f"{source}: {_first_fault(invalid)}") from None
 
 
-def keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, object]:
-    """Every dotted key, with its type."""
-    found: dict[str, object] = {}
-    for name, hint in get_type_hints(section).items():
-        found |= (
-            keys(hint, f"{prefix}{name}.") if isinstance(getattr(section, name), Section) else {prefix + name: hint}
-        )
-    return found
+def _first_fault(invalid: ValidationError) -> str:
+    error = invalid.errors()[0]
+    names = [str(name) for name in error["loc"]]
+    key = ".".join(names)
+    setting = _without_agent(names)
+    if error["type"] == "extra_forbidden":
+        return f'unknown key "{key}". Did you mean "{_nearest_key(setting)}"?'
+    reason = error["msg"]
+    if error["type"] == "model_type":  # pydantic's own message names a Python class
+        reason = "Input should be a table"
+    message = f'bad value for "{key}". {reason}.'
+    hint = keys().get(".".join(setting))
+    if get_origin(hint) is not Literal:
+        return message
+    choices = [str(choice) for choice in get_args(hint)]
+    return f'{message} Did you mean "{_nearest(str(error["input"]), choices)}"?'
+
+
+def _without_agent(names: list[str]) -> list[str]:
+    """The parts of a key, without a leading `agents.NAME`."""
+    match names:
+        case ["agents", _, *setting] if setting:
+            return setting
+    return names
+
+
+def _nearest_key(names: list[str]) -> str:
+    """The known key that is most like the last part of this one, as it would be written in the same table."""
+    *sections, last = names
+    prefix = "".join(f"{section}." for section in sections)
+    known = [key.removeprefix(prefix) for key in keys()]
+    tables = {key.split(".")[0] for key in known}
+    return _nearest(last, [*known, *tables, "agents", "knowledge_bases"])
 
 
 def _nearest(word: str, choices: list[str]) -> str:
-    same_name = [choice for choice in choices if choice.endswith(f".{word.lower()}")]
-    return (same_name or get_close_matches(word.lower(), choices, n=1, cutoff=0))[0]
+    """A key of the same name in another table is preferred to one of a similar spelling."""
+    word = word.lower()
+    for choice in choices:
+        if choice.endswith(f".{word}"):
+            return choice
+    return get_close_matches(word, choices, n=1, cutoff=0)[0]
 
 
 @cache
@@ -55,13 +74,15 @@ def _file_model() -> type[BaseModel]:
 
 
 def _model(section: type[Section]) -> type[BaseModel]:
+    """A pydantic model of one table, in which every key is optional and no other key is allowed."""
     fields: dict[str, Any] = {}
     for name, hint in get_type_hints(section, include_extras=True).items():
         if isinstance(getattr(section, name), Section):
             fields[name] = (_model(hint), None)
         elif get_origin(hint) is Annotated:
-            kind, bounds = get_args(hint)
-            fields[name] = (kind, Field(None, **{"le": 500_000, **bounds}))
+            number_type, own_bounds = get_args(hint)
+            bounds = {"le": _MAX_NUMBER, **own_bounds}
+            fields[name] = (number_type, Field(None, **bounds))
         else:
             fields[name] = (hint, None)
     return create_model(section.__name__, __config__=ConfigDict(extra="forbid", strict=True), **fields)

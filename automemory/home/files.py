@@ -8,6 +8,7 @@ from pathlib import Path
 
 from automemory.errors import AutomemoryError
 
+BOM = "\ufeff"
 MAX_FILE_BYTES = 32_000_000
 _REWRITE_ATTEMPTS = 20
 
@@ -34,19 +35,25 @@ def decode(data: bytes, path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
+    """The file's text, as `decode` gives it; empty if there is no file."""
     return decode(read_bytes(path), path)
 
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, only a line feed ends one, as in an editor."""
-    lines = [line + "\n" for line in text.split("\n")]
-    lines[-1] = lines[-1][:-1]
-    return lines if lines[-1] else lines[:-1]
+    *ended, last = text.split("\n")
+    lines = [line + "\n" for line in ended]
+    if last:
+        lines.append(last)
+    return lines
 
 
 def in_style_of(existing: str, addition: str) -> str:
     """The addition with the line ends that the file already uses."""
-    return addition.replace("\n", "\r\n") if existing.partition("\n")[0].endswith("\r") else addition
+    first_line = existing.partition("\n")[0]
+    if first_line.endswith("\r"):
+        return addition.replace("\n", "\r\n")
+    return addition
 
 
 def append(path: Path, data: bytes) -> int:
@@ -56,6 +63,7 @@ def append(path: Path, data: bytes) -> int:
         try:
             written = file.write(data)
             if written < len(data):
+                # The disk is full. Take our part back, unless another program has written after it.
                 if os.fstat(file.fileno()).st_size == file.tell():
                     file.truncate(file.tell() - written)
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -82,7 +90,8 @@ def rewrite(path: Path, edit: Callable[[str], str]) -> tuple[str, str]:
 
 def replace(path: Path, data: bytes) -> None:
     """Write a file that only we write, all or nothing."""
-    _stage(path.resolve(), data).replace(path.resolve())
+    target = path.resolve()
+    _stage(target, data).replace(target)
 
 
 def staging_path(target: Path) -> Path:
@@ -91,11 +100,15 @@ def staging_path(target: Path) -> Path:
 
 
 def _swap(target: Path, expected: bytes, data: bytes) -> bool:
+    """Put `data` in the file's place if the file still holds `expected`, and return whether it did."""
     staged = _stage(target, data)
     try:
         with target.open("a+b") as old:  # fails on a read-only file, which a rename alone would replace
             old.seek(0)
-            if old.read() != expected or not os.path.samestat(os.fstat(old.fileno()), target.stat()):
+            if old.read() != expected:
+                return False
+            is_still_in_place = os.path.samestat(os.fstat(old.fileno()), target.stat())
+            if not is_still_in_place:
                 return False
             staged.replace(target)
             old.seek(0)
@@ -107,11 +120,12 @@ def _swap(target: Path, expected: bytes, data: bytes) -> bool:
         replace(target, latest)
         return False
     if latest != expected:
-        append(target, latest[len(expected) :])
+        append(target, latest.removeprefix(expected))
     return True
 
 
 def _stage(target: Path, data: bytes) -> Path:
+    """Write `data` beside the file and with its mode, and return where."""
     target.parent.mkdir(parents=True, exist_ok=True)
     staged = staging_path(target)
     try:

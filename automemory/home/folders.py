@@ -7,98 +7,145 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from automemory.records import Kind
+from automemory.scopes import GLOBAL, ScopeKind
+
 DIGESTS = "weekly-digests.md"
 BASE_ENTRIES = "automemory-entries.md"
+CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go")
+_MARKDOWN = (".md",)
+_DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".pdf", ".docx")
+
 # Entry files by lower-case name, with the kind of an entry that does not say.
 _ENTRY_FILES = {
-    "errors.md": "error",
-    "common-errors.md": "error",
-    "learnings.md": "learning",
-    "best-practices.md": "practice",
-    "facts.md": "fact",
-    BASE_ENTRIES: "fact",
+    "errors.md": Kind.ERROR.value,
+    "common-errors.md": Kind.ERROR.value,
+    "learnings.md": Kind.LEARNING.value,
+    "best-practices.md": Kind.PRACTICE.value,
+    "facts.md": Kind.FACT.value,
+    BASE_ENTRIES: Kind.FACT.value,
 }
-_DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".pdf", ".docx")
-CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go")
+# Where the global scope keeps each kind. The other kinds go to learnings.md.
+_GLOBAL_FILES: dict[str, str] = {
+    Kind.ERROR: "common-errors.md",
+    Kind.PRACTICE: "best-practices.md",
+    Kind.FACT: "facts.md",
+}
 # The host's dreaming folder only repeats our logs; the others are dependencies.
 _SKIPPED_FOLDERS = ("dreaming", "node_modules", "__pycache__", "site-packages")
+_SKIPPED_PREFIXES = (".", "~$")  # hidden files, and the lock files of Word
+_DATE_IN_NAME = r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)"
 
 
 class Folder(NamedTuple):
+    """A folder that holds the files of one scope."""
+
     scope: str
     root: Path
 
     @property
     def is_base(self) -> bool:
-        return self.scope.startswith("kb:")
+        """Whether it is a knowledge base, whose layout is the user's own."""
+        return ScopeKind.BASE.includes(self.scope)
 
     @property
     def memory(self) -> Path:
+        """The folder of the logs, the facts and the user's notes."""
         return self.root / "memory"
 
     @property
     def error_archive(self) -> Path:
-        return self.root / ("archive/common-errors.md" if self.scope == "global" else ".learnings/archive/ERRORS.md")
+        """The file that resolved errors move to."""
+        if self.scope == GLOBAL:
+            return self.root / "archive" / "common-errors.md"
+        return self.root / ".learnings" / "archive" / "ERRORS.md"
 
     @property
     def onboarding(self) -> bool:
-        """Creating `memory/` or MEMORY.md now would make the host skip its first-run conversation."""
+        """Whether creating `memory/` or MEMORY.md would make the host skip its first-run conversation."""
         has_memory = self.memory.exists() or (self.root / "MEMORY.md").exists()
         return (self.root / "BOOTSTRAP.md").exists() and not has_memory
 
     def entry_file(self, kind: str) -> Path:
+        """The file that takes a new entry of this kind."""
         if self.is_base:
             return self.root / BASE_ENTRIES
-        if self.scope == "global":
-            names = {"error": "common-errors.md", "practice": "best-practices.md", "fact": "facts.md"}
-            return self.root / names.get(kind, "learnings.md")
-        if kind == "fact":
-            return self.root / (".learnings" if self.onboarding else "memory") / "facts.md"
-        return self.root / ".learnings" / ("ERRORS.md" if kind == "error" else "LEARNINGS.md")
+        if self.scope == GLOBAL:
+            return self.root / _GLOBAL_FILES.get(kind, "learnings.md")
+        learnings = self.root / ".learnings"
+        if kind == Kind.FACT:
+            folder = learnings if self.onboarding else self.memory
+            return folder / "facts.md"
+        if kind == Kind.ERROR:
+            return learnings / "ERRORS.md"
+        return learnings / "LEARNINGS.md"
 
     def log_file(self, day: date, archived: bool) -> Path:
-        return (self.memory / "archive" if archived else self.memory) / f"{day.isoformat()}.md"
+        """The log that takes a new message of this day."""
+        name = f"{day.isoformat()}.md"
+        if archived:
+            return self.memory / "archive" / name
+        return self.memory / name
 
     def files(self) -> Iterator[str]:
-        """Every file that is searched. Strings, because a recall lists them all and `Path` is slow."""
+        """Every file that is searched. They are strings, because a recall lists them all and `Path` is slow."""
         root = str(self.root)
-        if self.is_base or self.scope == "global":
-            yield from _walk(root, _DOCUMENTS + CODE if self.is_base else (".md",))
-            return
-        yield from (path for path in _walk(root, (".md",), deep=False) if path.lower().endswith("/memory.md"))
-        yield from _walk(f"{root}/memory", (".md",))
-        yield from _walk(f"{root}/.learnings", (".md",), deep=False)
-        yield from _walk(f"{root}/.learnings/archive", (".md",))
+        if self.is_base:
+            yield from _walk(root, _DOCUMENTS + CODE)
+        elif self.scope == GLOBAL:
+            yield from _walk(root, _MARKDOWN)
+        else:
+            yield from _workspace_files(root)
 
     def entry_files(self) -> list[Path]:
+        """The files that hold entries, archived ones too."""
         return [Path(path) for path in sorted(self.files()) if self.entry_kind(path)]
 
     def entry_kind(self, path: str) -> str | None:
         """The usual kind of this file's entries, or None if it holds other Markdown."""
         name = os.path.basename(path).lower()
-        if self.is_base:
-            return "fact" if name == BASE_ENTRIES else None
-        if "/.learnings/archive/" in path and not name.startswith("learn"):
-            return "error"
+        if self.is_base and name != BASE_ENTRIES:
+            return None
+        if "/.learnings/archive/" in path and not self.is_base and not name.startswith("learn"):
+            return Kind.ERROR.value
         return _ENTRY_FILES.get(name)
 
     def is_archived(self, path: str) -> bool:
-        return not self.is_base and "/archive/" in path[len(str(self.root)) :]
+        """Whether one of this folder's files is in an archive."""
+        below_root = path[len(str(self.root)) :]
+        return "/archive/" in below_root and not self.is_base
 
     def logs(self, archived: bool = True) -> list[tuple[date, Path]]:
-        """The dated logs, oldest first."""
-        places = [str(self.memory), f"{self.memory}/archive"][: 1 + archived]
-        paths = [path for place in places for path in _walk(place, (".md",), deep=False)]
-        return sorted((day, Path(path)) for path in paths if (day := log_day(path)))
+        """The day and path of each log, oldest first. `archived` includes those in the archive."""
+        paths = list(_walk(str(self.memory), _MARKDOWN, deep=False))
+        if archived:
+            paths += _walk(f"{self.memory}/archive", _MARKDOWN, deep=False)
+        dated = []
+        for path in paths:
+            if day := log_day(path):
+                dated.append((day, Path(path)))
+        return sorted(dated)
 
 
 def log_day(path: str) -> date | None:
     """The date that a log's name starts with. `report-2026-04-05.md` is a note, and has none."""
-    match = re.match(r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)", os.path.basename(path))
+    match = re.match(_DATE_IN_NAME, os.path.basename(path))
+    if not match:
+        return None
+    year, month, day = map(int, match.groups())
     try:
-        return date(*map(int, match.groups())) if match else None
+        return date(year, month, day)
     except ValueError:
         return None
+
+
+def _workspace_files(root: str) -> Iterator[str]:
+    for path in _walk(root, _MARKDOWN, deep=False):
+        if path.lower().endswith("/memory.md"):
+            yield path
+    yield from _walk(f"{root}/memory", _MARKDOWN)
+    yield from _walk(f"{root}/.learnings", _MARKDOWN, deep=False)
+    yield from _walk(f"{root}/.learnings/archive", _MARKDOWN)
 
 
 def _walk(folder: str, endings: tuple[str, ...], deep: bool = True) -> Iterator[str]:
@@ -107,7 +154,7 @@ def _walk(folder: str, endings: tuple[str, ...], deep: bool = True) -> Iterator[
     except (FileNotFoundError, NotADirectoryError):
         return
     for child in children:
-        if child.name.startswith((".", "~$")):
+        if child.name.startswith(_SKIPPED_PREFIXES):
             continue
         if child.name.lower().endswith(endings) and child.is_file():
             yield child.path

@@ -8,84 +8,119 @@ from urllib.parse import unquote
 from automemory.config import Config, resolve
 from automemory.errors import UsageError
 from automemory.home.folders import Folder
-from automemory.home.openclaw import HostAgent, OpenClaw
-from automemory.scopes import FOLDER_KINDS, Scope, is_id
+from automemory.home.openclaw import MAIN_AGENT, HostAgent, OpenClaw
+from automemory.scopes import FOLDER_KINDS, GLOBAL, Scope, ScopeKind, is_id
+
+_WORKSPACE_PREFIX = "workspace-"
 
 
 class Home:
+    """The folder that holds the workspaces and our own data, with the two configs that describe it."""
+
     def __init__(self, root: Path, environ: Mapping[str, str], parent: Path | None = None) -> None:
         """A team's home on a hub takes some settings from the `parent` config file."""
-        self.root, self.environ, self._parent = root, environ, parent
+        self.root = root
+        self.environ = environ
         self.data_folder = root / "automemory"
         self.config = Config(root, environ, parent)
         self.openclaw_config = OpenClaw(root, environ)
+        self._parent = parent
 
     def reloaded(self) -> "Home":
+        """The same home, with its configs read again."""
         return Home(self.root, self.environ, self._parent)
 
     def agents(self) -> list[str]:
-        """Those named in either config, and those with a workspace or transcripts."""
+        """The agents named in either config, and those with a workspace or transcripts. `main` comes first."""
         names = {
             *self.config.agents,
             *self.openclaw_config.agents,
-            *_names(self.root / "workspaces"),
-            *_names(self.root / "agents"),
+            *_subfolders(self.root / "workspaces"),
+            *_subfolders(self.root / "agents"),
         }
-        names |= {name.removeprefix("workspace-") for name in _names(self.root) if name.startswith("workspace-")}
+        for folder in _subfolders(self.root):
+            if folder.startswith(_WORKSPACE_PREFIX):
+                names.add(folder.removeprefix(_WORKSPACE_PREFIX))
         if not self.openclaw_config.agents:
-            names.add("main")
-        return sorted(filter(is_id, names), key=lambda name: (name != "main", name))
+            names.add(MAIN_AGENT)
+        return sorted(filter(is_id, names), key=lambda name: (name != MAIN_AGENT, name))
 
     def check_agent(self, agent: str, new: bool = False) -> None:
-        if agent == "main" or (is_id(agent) and (new or agent in self.agents())):
+        """Raise UsageError unless the agent is known. A `new` one only needs a valid id."""
+        if agent == MAIN_AGENT:
             return
-        problem = "unknown agent" if is_id(agent) else "not a valid agent id:"
-        advice = f" `automemory init {agent}` creates it." if is_id(agent) else ""
-        raise UsageError(f"{problem} {agent!r}. Known agents: {', '.join(self.agents())}.{advice}")
+        if is_id(agent) and (new or agent in self.agents()):
+            return
+        known = f"Known agents: {', '.join(self.agents())}."
+        if not is_id(agent):
+            raise UsageError(f"not a valid agent id: {agent!r}. {known}")
+        raise UsageError(f"unknown agent {agent!r}. {known} `automemory init {agent}` creates it.")
 
     def owner_ids(self, agent: str) -> list[str]:
+        """The owner's sender ids: those in our settings, or else the host's."""
         return self.config.settings(agent).owners or self.openclaw_config.owner_ids()
 
     def workspace(self, agent: str) -> Path:
+        """An agent's folder, which need not exist yet. `docs/files.md` lists the order of the choices."""
         if configured := self.config.agents.get(agent, {}).get("workspace"):
             return resolve(configured, self.root)
-        if named := self.openclaw_config.agents.get(agent, HostAgent()).workspace:
-            return named
-        default, legacy = self.openclaw_config.default_workspace(agent), self.root / "workspaces" / agent
-        known_to_host = agent == "main" or agent in self.openclaw_config.agents
-        return default if default.exists() or (known_to_host and not legacy.exists()) else legacy
+        if named_by_host := self.openclaw_config.agents.get(agent, HostAgent()).workspace:
+            return named_by_host
+        host_default = self.openclaw_config.default_workspace(agent)
+        if host_default.exists():
+            return host_default
+        legacy = self.root / "workspaces" / agent
+        known_to_host = agent == MAIN_AGENT or agent in self.openclaw_config.agents
+        if known_to_host and not legacy.exists():
+            return host_default
+        return legacy
 
     def folders(self, scope: str) -> list[Folder]:
         """Where a scope is kept. The first is written to; a second is what Auto Memory left elsewhere."""
-        parsed = Scope.parse(scope)
-        kind, name = parsed
-        if kind == "global":
-            return [Folder(scope, self.root / "workspace" / ".learnings" / "shared")]
-        if kind == "kb":
-            if name not in self.config.bases:
-                raise UsageError(f"unknown knowledge base {name!r}. Known: {', '.join(self.config.bases) or 'none'}.")
-            return [Folder(scope, resolve(self.config.bases[name], self.data_folder))]
-        if kind != "agent":
-            return [Folder(scope, self.data_folder / "scopes" / kind / parsed.folder_name)]
-        workspace = self.workspace(name)
-        legacy = self.root / "workspace" if name == "main" else self.root / "workspaces" / name
-        if legacy == workspace or not legacy.is_dir() or legacy.resolve() == workspace.resolve():
-            return [Folder(scope, workspace)]
-        taken = any(self.workspace(other) == legacy for other in self.agents())
-        return [Folder(scope, root) for root in ([workspace] if taken else [workspace, legacy])]
+        return [Folder(scope, root) for root in self._roots(Scope.parse(scope))]
 
     def scopes(self) -> list[str]:
         """Every scope that this home has."""
-        kept = [
-            f"{kind}:{unquote(name)}" for kind in FOLDER_KINDS for name in _names(self.data_folder / "scopes" / kind)
-        ]
-        return [
-            "global",
-            *(f"agent:{name}" for name in self.agents()),
-            *kept,
-            *(f"kb:{name}" for name in self.config.bases),
-        ]
+        scopes = [GLOBAL]
+        scopes += [ScopeKind.AGENT.named(agent) for agent in self.agents()]
+        for kind in FOLDER_KINDS:
+            folders = _subfolders(self.data_folder / "scopes" / kind)
+            scopes += [kind.named(unquote(folder)) for folder in folders]
+        scopes += [ScopeKind.BASE.named(base) for base in self.config.bases]
+        return scopes
+
+    def _roots(self, scope: Scope) -> list[Path]:
+        if scope.kind == ScopeKind.GLOBAL:
+            return [self.root / "workspace" / ".learnings" / "shared"]
+        if scope.kind == ScopeKind.BASE:
+            return [self._base_root(scope.name)]
+        if scope.kind == ScopeKind.AGENT:
+            return self._agent_roots(scope.name)
+        return [self.data_folder / "scopes" / scope.kind / scope.folder_name]
+
+    def _base_root(self, name: str) -> Path:
+        if name not in self.config.bases:
+            known = ", ".join(self.config.bases) or "none"
+            raise UsageError(f"unknown knowledge base {name!r}. Known: {known}.")
+        return resolve(self.config.bases[name], self.data_folder)
+
+    def _agent_roots(self, agent: str) -> list[Path]:
+        workspace = self.workspace(agent)
+        legacy = self._auto_memory_workspace(agent)
+        if legacy == workspace or not legacy.is_dir() or legacy.resolve() == workspace.resolve():
+            return [workspace]
+        belongs_to_another = any(self.workspace(other) == legacy for other in self.agents())
+        if belongs_to_another:
+            return [workspace]
+        return [workspace, legacy]
+
+    def _auto_memory_workspace(self, agent: str) -> Path:
+        if agent == MAIN_AGENT:
+            return self.root / "workspace"
+        return self.root / "workspaces" / agent
 
 
-def _names(folder: Path) -> list[str]:
-    return sorted(child.name for child in os.scandir(folder) if child.is_dir()) if folder.is_dir() else []
+def _subfolders(folder: Path) -> list[str]:
+    if not folder.is_dir():
+        return []
+    return sorted(child.name for child in os.scandir(folder) if child.is_dir())

@@ -1,5 +1,6 @@
 """Adds messages to a scope's daily logs, each only once."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -10,67 +11,114 @@ from automemory.home.folders import Folder
 from automemory.markdown import logs
 from automemory.markdown.entries import bare_lines
 from automemory.markdown.logs import LogLine
+from automemory.records import Role
 from automemory.state.changes import Changes
 from automemory.text.secrets import redact
 
-_BLOCK_LINES = 20
+# Lines go under the last heading if it is this near the end, the pause was short, and they are few.
+_HEADING_WITHIN_LINES = 20
+_LONG_PAUSE = timedelta(minutes=15)
+_MAX_CONTINUING_LINES = 4
+
+_ELLIPSIS = "..."
+_MIN_CUT_CHARS = 21  # a shorter text that ends in an ellipsis was written so, and not cut
+_AUTO_MEMORY_CLOCK_STEP = timedelta(minutes=1)  # its times have no seconds
 
 
 class DailyLogs:
+    """The logs of one scope. All of its folders are read, and the first is written to."""
+
     def __init__(self, folders: list[Folder]) -> None:
         self.folder = folders[0]
-        self._paths = grouped((log for folder in folders for log in folder.logs()), lambda log: log[0])
+        self._paths_by_day: dict[date, list[Path]] = {}
+        for folder in folders:
+            for day, path in folder.logs():
+                self._paths_by_day.setdefault(day, []).append(path)
         self._parsed: dict[Path, list[LogLine]] = {}
 
     def append(self, changes: Changes, day: date, lines: list[LogLine], archived: bool) -> int:
-        """Returns how many of the lines were new."""
-        # The days on either side too: the time zone may have changed, and Auto Memory logged on the day that it ran.
-        nearby = [log for step in (-1, 0, 1) for log in self._paths.get(day + timedelta(step), ())]
-        known = [line for log in nearby for line in self._read(*log)]
-        keys = {line.key for line in known}
-        old = {(line.role, redact(line.text)): line for line in known if line.session is None and line.text}
-        new = [
-            line
-            for line in lines
-            if line.key not in keys and not any(_is_copy(text, copy, line) for (_, text), copy in old.items())
-        ]
+        """Log those of one day's lines that are new, and return how many they were."""
+        new = self._not_yet_logged(day, lines)
         if not new:
             return 0
         path = self.folder.log_file(day, archived)
         blocks = list(grouped(new, lambda line: line.session).values())
-        if self._continues(path, day, blocks[0]):
-            changes.append(path, "".join(logs.render_line(line) + "\n" for line in blocks.pop(0)), tight=True)
+        if _continues_last_block(path, day, blocks[0]):
+            continuation = "".join(logs.render_line(line) + "\n" for line in blocks.pop(0))
+            changes.append(path, continuation, tight=True)
         if blocks:
-            changes.append(path, "\n".join(map(logs.render_block, blocks)), header=f"# {day.isoformat()}\n\n")
+            text = "\n".join(logs.render_block(block) for block in blocks)
+            changes.append(path, text, header=f"# {day.isoformat()}\n\n")
         return len(new)
 
-    def _continues(self, path: Path, day: date, block: list[LogLine]) -> bool:
-        """A conversation that is captured turn by turn gets a heading now and then, not for every turn."""
-        tail = bare_lines(files.read_text(path))[-_BLOCK_LINES:]
-        start = next((at for at in reversed(range(len(tail))) if logs.is_heading(tail[at])), None)
-        last = list(logs.parse_log(tail[start:], day)) if start is not None else []
-        if not last or start is None or start + last[-1].number != len(tail) - 1:
-            return False
-        return (
-            last[-1].session == block[0].session
-            and block[0].time - last[-1].time < timedelta(minutes=15)
-            and len(block) < 5
-        )
+    def _not_yet_logged(self, day: date, lines: list[LogLine]) -> list[LogLine]:
+        logged = self._logged_around(day)
+        keys = {line.key for line in logged}
+        copies = _auto_memory_lines(logged)
+        unknown = [line for line in lines if line.key not in keys]
+        return [line for line in unknown if not any(_is_copy(copy, line) for copy in copies)]
+
+    def _logged_around(self, day: date) -> list[LogLine]:
+        """The lines of this day and of the days on either side.
+
+        The time zone may have changed, and Auto Memory logged a message on the day that it ran.
+        """
+        logged = []
+        for nearby in (day - timedelta(days=1), day, day + timedelta(days=1)):
+            for path in self._paths_by_day.get(nearby, ()):
+                logged += self._read(nearby, path)
+        return logged
 
     def _read(self, day: date, path: Path) -> list[LogLine]:
         if path not in self._parsed:
             try:
-                self._parsed[path] = list(logs.parse_log(bare_lines(files.read_text(path)), day))
+                lines = bare_lines(files.read_text(path))
+                self._parsed[path] = list(logs.parse_log(lines, day))
             except (OSError, AutomemoryError):  # the index step names it; if it is today's, so does the append
                 self._parsed[path] = []
         return self._parsed[path]
 
 
-def _is_copy(text: str, copy: LogLine, line: LogLine) -> bool:
+def _continues_last_block(path: Path, day: date, block: list[LogLine]) -> bool:
+    """A conversation that is captured turn by turn gets a heading now and then, not for every turn."""
+    last = _closing_message(path, day)
+    if last is None or last.session != block[0].session:
+        return False
+    return block[0].time - last.time < _LONG_PAUSE and len(block) <= _MAX_CONTINUING_LINES
+
+
+def _closing_message(path: Path, day: date) -> LogLine | None:
+    """The message on the last line of a log, if that is under a recent heading of ours."""
+    tail = bare_lines(files.read_text(path))[-_HEADING_WITHIN_LINES:]
+    headings = [number for number, line in enumerate(tail) if logs.is_heading(line)]
+    if not headings:
+        return None
+    last_block = tail[headings[-1] :]
+    messages = list(logs.parse_log(last_block, day))
+    if messages and messages[-1].number == len(last_block) - 1:
+        return messages[-1]
+    return None
+
+
+def _auto_memory_lines(logged: Iterable[LogLine]) -> list[LogLine]:
+    """The last copy of each message that Auto Memory logged, redacted so that it compares with ours."""
+    copies = {}
+    for line in logged:
+        if line.session is None and line.text:
+            text = redact(line.text)
+            copies[line.role, text] = line._replace(text=text)
+    return list(copies.values())
+
+
+def _is_copy(copy: LogLine, line: LogLine) -> bool:
     """Whether Auto Memory logged this message: whole or cut short, in a run after it was written."""
-    same = text == line.text or (text.endswith("...") and len(text) > 20 and line.text.startswith(text[:-3].rstrip()))
-    return (
-        same
-        and (copy.role == "assistant") == (line.role == "assistant")
-        and line.time <= copy.time + timedelta(minutes=1)
-    )
+    if copy.text != line.text and not _is_cut_from(copy.text, line.text):
+        return False
+    is_same_side = (copy.role == Role.ASSISTANT) == (line.role == Role.ASSISTANT)
+    return is_same_side and line.time <= copy.time + _AUTO_MEMORY_CLOCK_STEP
+
+
+def _is_cut_from(cut: str, whole: str) -> bool:
+    if not cut.endswith(_ELLIPSIS) or len(cut) < _MIN_CUT_CHARS:
+        return False
+    return whole.startswith(cut.removesuffix(_ELLIPSIS).rstrip())

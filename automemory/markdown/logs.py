@@ -6,20 +6,38 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from automemory.records import Turn
+from automemory.records import Role, Turn
 from automemory.text.plain import escape, one_line, short_hash, unescape
 from automemory.text.wrappers import strip_wrappers
 
 MAX_MESSAGE_CHARS = 1500
-_SUMMARY_SAMPLE_CHARS = 600
-_HEADING = re.compile(r"## (\d\d:\d\d).*<!-- automemory:1 session=(\S*) -->\s*$")
-_LINE = re.compile(r"- (\d\d:\d\d:\d\d) \*\*(user|guest|assistant) ?([^*]*)\*\*: (.*) <!-- ([0-9a-f]{12}) -->\s*$")
-# What Auto Memory appended.
-_OLD_HEADING = re.compile(r"## Session 自动提取 \((\d\d:\d\d)\)")
-_OLD_LINE = re.compile(r"\*\*(👤|🤖)\*\*: (.*)")
+GUEST = "guest"  # the role in the log of a user who is not the owner
+_MAX_READ_CHARS = 3 * MAX_MESSAGE_CHARS  # more than is logged, because white space collapses
+_MAX_SENDER_CHARS = 40
+
+# A heading's keywords come from the starts of the first few lines.
+_HEADING_KEYWORDS = 5
+_SAMPLE_LINES = 10
+_SAMPLE_CHARS = 600
+_MIN_SAMPLE_CHARS_PER_LINE = 60
+
+_HEADING = re.compile(r"## \d\d:\d\d.*<!-- automemory:1 session=(?P<session>\S*) -->\s*$")
+# `- 17:10:44 **user Ada**: The text <!-- fd57e8fe1619 -->`
+_LINE = re.compile(
+    r"- (?P<clock>\d\d:\d\d:\d\d) "
+    r"\*\*(?P<role>user|guest|assistant) ?(?P<sender>[^*]*)\*\*: "
+    r"(?P<text>.*) <!-- (?P<key>[0-9a-f]{12}) -->\s*$"
+)
+
+_AUTO_MEMORY_HEADING = re.compile(r"## Session 自动提取 \((?P<clock>\d\d:\d\d)\)")
+_AUTO_MEMORY_LINE = re.compile(r"\*\*(?P<icon>👤|🤖)\*\*: (?P<text>.*)")
+_AUTO_MEMORY_ROLES = {"👤": Role.USER.value, "🤖": Role.ASSISTANT.value}
+_AUTO_MEMORY_FRAMES = ("## Session 自动提取", "📝 关键词")
 
 
 class LogLine(NamedTuple):
+    """One message in a log."""
+
     number: int  # from 0
     key: str
     time: datetime
@@ -30,60 +48,100 @@ class LogLine(NamedTuple):
 
 
 def logged_text(turn: Turn) -> str:
-    return one_line(turn.text[: MAX_MESSAGE_CHARS * 3], MAX_MESSAGE_CHARS)
+    """A turn's text as the log holds it: on one line, and cut to the limit."""
+    return one_line(turn.text[:_MAX_READ_CHARS], MAX_MESSAGE_CHARS)
 
 
 def line_of(turn: Turn) -> LogLine:
-    role = "guest" if turn.role == "user" and not turn.owner else turn.role
-    return LogLine(0, turn.key, turn.time.astimezone(), turn.session, role, turn.sender, logged_text(turn))
+    """The line that a turn becomes, in local time. It has no place in a file yet."""
+    is_guest = not turn.owner and turn.role == Role.USER
+    return LogLine(
+        number=0,
+        key=turn.key,
+        time=turn.time.astimezone(),
+        session=turn.session,
+        role=GUEST if is_guest else turn.role,
+        sender=turn.sender,
+        text=logged_text(turn),
+    )
 
 
 def render_block(lines: list[LogLine]) -> str:
-    """Lines of one conversation on one day."""
+    """The text for lines of one conversation on one day, under their heading."""
     return "\n".join([heading(lines), "", *map(render_line, lines)]) + "\n"
 
 
 def heading(lines: list[LogLine]) -> str:
+    """The heading over these lines: when they start, their keywords, and their conversation."""
     from automemory.text.keywords import keywords
 
-    share = max(60, _SUMMARY_SAMPLE_CHARS // len(lines))
-    sample = " ".join(line.text[:share] for line in sorted(lines, key=lambda line: line.role == "assistant")[:10])
-    summary = ", ".join(keywords(sample, 5))
-    marker = f"<!-- automemory:1 session={quote(lines[0].session or '', safe=':')} -->"
-    return " ".join(filter(None, ["##", f"{lines[0].time:%H:%M}", summary, marker]))
+    first = lines[0]
+    summary = ", ".join(keywords(_sample(lines), _HEADING_KEYWORDS))
+    session = quote(first.session or "", safe=":")
+    parts = ["##", f"{first.time:%H:%M}", summary, f"<!-- automemory:1 session={session} -->"]
+    return " ".join(part for part in parts if part)
 
 
 def render_line(line: LogLine) -> str:
-    speaker = f"{line.role} {one_line(re.sub('[*<>]', '', line.sender), 40)}".strip() if line.sender else line.role
+    """The text of one line, without its end."""
+    speaker = line.role
+    if line.sender:
+        name = one_line(re.sub("[*<>]", "", line.sender), _MAX_SENDER_CHARS)
+        speaker = f"{line.role} {name}".strip()
     return f"- {line.time:%H:%M:%S} **{speaker}**: {escape(line.text)} <!-- {line.key} -->"
 
 
 def is_heading(line: str) -> bool:
+    """Whether a line is a heading that we wrote."""
     return line.startswith("## ") and _HEADING.match(line) is not None
 
 
 def is_frame(line: str) -> bool:
     """Whether a line only frames messages, ours or Auto Memory's."""
-    return is_heading(line) or line.startswith(("## Session 自动提取", "📝 关键词"))
+    return is_heading(line) or line.startswith(_AUTO_MEMORY_FRAMES)
 
 
 def parse_log(lines: Iterable[str], day: date) -> Iterator[LogLine]:
-    session, old_clock = "", "00:00"
+    """The messages in a log, ours and Auto Memory's. Every other line is passed over."""
+    session = ""
+    auto_memory_clock = "00:00"
     for number, line in enumerate(lines):
         if match := _LINE.match(line):
             clock, role, sender, text, key = match.groups()
-            yield LogLine(number, key, _at(day, clock), session, role, sender, unescape(text))
+            yield LogLine(
+                number=number,
+                key=key,
+                time=_local_time(day, clock),
+                session=session,
+                role=role,
+                sender=sender,
+                text=unescape(text),
+            )
         elif line.startswith("## "):
             if match := _HEADING.match(line):
-                session = unquote(match[2])
-            elif match := _OLD_HEADING.match(line):
-                old_clock = match[1]
-        elif match := _OLD_LINE.match(line):
-            role = "user" if match[1] == "👤" else "assistant"
-            key = short_hash(day.isoformat(), line.strip())
-            yield LogLine(number, key, _at(day, old_clock), None, role, "", strip_wrappers(match[2]))
+                session = unquote(match["session"])
+            elif match := _AUTO_MEMORY_HEADING.match(line):
+                auto_memory_clock = match["clock"]
+        elif match := _AUTO_MEMORY_LINE.match(line):
+            yield LogLine(
+                number=number,
+                key=short_hash(day.isoformat(), line.strip()),
+                time=_local_time(day, auto_memory_clock),
+                session=None,
+                role=_AUTO_MEMORY_ROLES[match["icon"]],
+                sender="",
+                text=strip_wrappers(match["text"]),
+            )
 
 
-def _at(day: date, clock: str) -> datetime:
-    hour, minute, second = (*map(int, clock.split(":")), 0)[:3]
+def _sample(lines: list[LogLine]) -> str:
+    chars_per_line = max(_MIN_SAMPLE_CHARS_PER_LINE, _SAMPLE_CHARS // len(lines))
+    people_first = sorted(lines, key=lambda line: line.role == Role.ASSISTANT)
+    return " ".join(line.text[:chars_per_line] for line in people_first[:_SAMPLE_LINES])
+
+
+def _local_time(day: date, clock: str) -> datetime:
+    """Read `HH:MM` or `HH:MM:SS`. A number that was edited out of its range wraps around."""
+    hour, minute, *rest = map(int, clock.split(":"))
+    second = rest[0] if rest else 0
     return datetime.combine(day, time(hour % 24, minute % 60, second % 60)).astimezone()

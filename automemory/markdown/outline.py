@@ -4,166 +4,183 @@ A CommonMark parser cannot do this: real files hold fences that never close, whi
 """
 
 import re
-from bisect import bisect_right
 from typing import NamedTuple
 
-from automemory.text.dates import DATE
+from automemory.markdown.hidden import hidden_lines
+from automemory.markdown.syntax import (
+    FIELD,
+    HEADING,
+    OUR_ID,
+    RULE,
+    TITLE_WITH_DATE,
+    TITLE_WITH_ID,
+    TITLE_WITH_NUMBER,
+)
 
-OUR_ID = r"[A-Z]+-\d{8}-[0-9a-f]{8}"
-FIELD = re.compile(
-    r"\s{0,8}(?P<bullet>[-*+] +)?(?P<bold>\*\*)?(?P<name>[^\W\d][\w /-]{0,24}?)(?:\*\*)? ?[:：](?:\*\*)?[ \t]*"
-)
-_HEADING = re.compile(r" {0,3}(#{1,4})[ \t\u3000]+(.*)")
-_DASH = r"[\s:：|—–-]*"
-_WITH_ID = re.compile(
-    rf"(?i)[^\w\[【]{{0,4}}[\[【]?((?:[a-z]{{2,10}}-){{1,2}}\d(?:[a-z0-9]|-(?=[a-z0-9])){{2,40}})[\]】]?{_DASH}(.*)"
-)
-_WITH_DATE = re.compile(rf"\W{{0,6}}({DATE}(?:[T ]\d\d?[:：]\d\d[:.\d]*Z?)?)[\]】)*]{{0,3}}{_DASH}(.*)")
-_NUMBERED = re.compile(
-    r"(?i)\W{0,4}(?:错误|问题|教训|经验|error|issue|lesson|learning|problem) ?#?\d+ ?[:：.、]\s*(.*)"
-)
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)$")
-_RULE = re.compile(r"-{3,}\s*$")
+__all__ = ["OUR_ID", "Head", "Outline", "Span", "outline"]
+
+_TITLE_LEVEL = 1
+_TEXT_LEVEL = 9  # of a line that is no heading, and so is deeper than any heading
+_LOOKAHEAD_LINES = 5
+_AUTO_MEMORY_ID = r"[A-Z-]+\d{12}"
+_PLACEHOLDER = "XXX"  # in the id of a template's example
+# One of these fields right under a heading shows that the heading starts an entry.
+_OPENING_FIELDS = ("priority", "status", "logged", "状态", "优先级")
 
 
 class Head(NamedTuple):
     """The first line of an entry."""
 
-    level: int  # of the heading; 9 for a dated bullet
+    level: int  # of the heading
     title: str
     label: str = ""  # the id as written
     date: str = ""
 
     @property
+    def is_bullet(self) -> bool:
+        """Whether the entry is a dated bullet, which has no heading and no sections."""
+        return self.level == _TEXT_LEVEL
+
+    @property
     def is_ours(self) -> bool:
+        """Whether the id has the form that we write."""
         return re.fullmatch(OUR_ID, self.label) is not None
 
     @property
     def is_auto_memory(self) -> bool:
-        return re.fullmatch(r"[A-Z-]+\d{12}", self.label) is not None
+        """Whether the id has the form that Auto Memory wrote."""
+        return re.fullmatch(_AUTO_MEMORY_ID, self.label) is not None
 
 
 class Span(NamedTuple):
+    """Where an entry is. Lines are numbered from 0, and `end` is excluded."""
+
     head: Head
     start: int
     end: int
     group: str  # the date heading that it stands under
 
 
-def outline(lines: list[str]) -> tuple[list[Span], set[int]]:
-    """The entries, and the lines that are inside a fence or a comment. `lines` have no line ends."""
-    hidden = _hidden(lines)
+class Outline(NamedTuple):
+    """The structure of a file of entries."""
+
+    spans: list[Span]
+    hidden: set[int]  # the lines that are inside a fence or a comment
+
+
+def outline(lines: list[str]) -> Outline:
+    """Find the entries among lines that have no line ends."""
+    hidden = hidden_lines(lines)
     spans: list[Span] = []
-    head: Head | None = None
-    start, after_rule = 0, False
-    group, open_group, group_level = "", "", 0
+    current: Span | None = None  # it runs to the end of the file, until a line ends it sooner
+    group = ""
+    group_level = 0
+    after_rule = False
     for number, line in enumerate(lines):
         if number in hidden or not line.strip():
             continue
-        heading = _HEADING.match(line)
-        level = len(heading[1]) if heading else 9
+        heading = HEADING.match(line)
+        level = len(heading["hashes"]) if heading else _TEXT_LEVEL
         if level <= group_level:
-            group, group_level = "", 0
-        found = _head(lines, number, level, heading[2] if heading else None, bool(group))
-        if head and _ends(head, found, level, line, after_rule):
-            spans.append(Span(head, start, _end(lines, start, number, hidden), open_group))
-            head = None
-        if head is None and found:
-            if heading and found.date and not found.title and _has_children(lines, number, level):
-                group, group_level = line, level
+            group = ""
+            group_level = 0
+        if heading:
+            found = _heading_head(heading["text"], level, _next_text(lines, number), in_group=bool(group))
+        else:
+            found = _bullet_head(line)
+        if current and _ends(current.head, line, level, found, after_rule):
+            spans.append(current._replace(end=number))
+            current = None
+        if found and not current:
+            if _is_group(found, lines, number):
+                group = line
+                group_level = level
             else:
-                head, start, open_group = found, number, group
-        after_rule = _RULE.match(line) is not None
-    if head:
-        spans.append(Span(head, start, _end(lines, start, len(lines), hidden), open_group))
-    return spans, hidden
+                current = Span(head=found, start=number, end=len(lines), group=group)
+        after_rule = RULE.match(line) is not None
+    if current:
+        spans.append(current)
+    return Outline([span._replace(end=_end_of_text(lines, span, hidden)) for span in spans], hidden)
 
 
-def _head(lines: list[str], number: int, level: int, heading: str | None, in_group: bool) -> Head | None:
-    if heading is None:
-        dated = _WITH_DATE.match(lines[number][2:]) if lines[number].startswith(("- ", "* ")) else None
-        return Head(level, dated[2], date=dated[1]) if dated and dated[2] else None
-    if level == 1:
+def _bullet_head(line: str) -> Head | None:
+    """The head of an entry such as `- 2026-04-02: The lesson`."""
+    if not line.startswith(("- ", "* ")):
         return None
-    labelled = _WITH_ID.match(heading)
-    if labelled and (re.search(r"\d{8}", labelled[1]) or heading.startswith("[") or labelled[1][:3] in ("ERR", "LRN")):
-        return None if "XXX" in labelled[1] else Head(level, labelled[2], label=labelled[1])
-    if dated := _WITH_DATE.match(heading):
-        return Head(level, dated[2], date=dated[1])
-    if numbered := _NUMBERED.match(heading):
-        return Head(level, numbered[1])
-    field = FIELD.match(_next_text(lines, number))
-    stated = field and field["name"].lower() in ("priority", "status", "logged", "状态", "优先级")
-    return Head(level, heading) if in_group or (stated and "|" not in _next_text(lines, number)) else None
+    dated = TITLE_WITH_DATE.match(line[2:])
+    if dated and dated["title"]:
+        return Head(_TEXT_LEVEL, dated["title"], date=dated["date"])
+    return None
 
 
-def _ends(head: Head, found: Head | None, level: int, line: str, after_rule: bool) -> bool:
+def _heading_head(text: str, level: int, next_text: str, in_group: bool) -> Head | None:
+    """The head of the entry that a heading starts, if it starts one."""
+    if level == _TITLE_LEVEL:
+        return None
+    labelled = TITLE_WITH_ID.match(text)
+    if labelled and _is_entry_id(labelled["id"], text):
+        if _PLACEHOLDER in labelled["id"]:
+            return None
+        return Head(level, labelled["title"], label=labelled["id"])
+    if dated := TITLE_WITH_DATE.match(text):
+        return Head(level, dated["title"], date=dated["date"])
+    if numbered := TITLE_WITH_NUMBER.match(text):
+        return Head(level, numbered["title"])
+    if in_group or _is_opening_field(next_text):
+        return Head(level, text)
+    return None
+
+
+def _is_entry_id(label: str, heading: str) -> bool:
+    """A name such as `SHA-256` has the shape of an id, so an id needs a date, brackets or a known prefix."""
+    has_date = re.search(r"\d{8}", label) is not None
+    return has_date or heading.startswith("[") or label.startswith(("ERR", "LRN"))
+
+
+def _is_opening_field(line: str) -> bool:
+    field = FIELD.match(line)
+    if not field or "|" in line:  # a template lists the choices, as in `low | medium | high`
+        return False
+    return field["name"].lower() in _OPENING_FIELDS
+
+
+def _is_group(head: Head, lines: list[str], number: int) -> bool:
+    """Whether a heading is only a date, with deeper headings under it."""
+    if head.title or not head.date:
+        return False
+    following = HEADING.match(_next_text(lines, number))
+    return following is not None and len(following["hashes"]) > head.level
+
+
+def _ends(head: Head, line: str, level: int, found: Head | None, after_rule: bool) -> bool:
+    """Whether a line is past the entry that `head` began. `found` is the entry that the line could start."""
     if found and (found.label or after_rule):
         return True
-    if head.level == 9:
+    if head.is_bullet:
         return not line.startswith((" ", "\t"))
     if head.is_auto_memory:  # its body is a raw message, which may hold headings of its own
         return after_rule and level <= head.level
-    return level <= head.level or (head.is_ours and after_rule)
+    return level <= head.level or (after_rule and head.is_ours)
 
 
-def _end(lines: list[str], start: int, end: int, hidden: set[int]) -> int:
-    """Where the entry's own text stops: a footer after its closing rule is not part of it."""
-    for number in range(end - 1, start, -1):
+def _end_of_text(lines: list[str], span: Span, hidden: set[int]) -> int:
+    """Where the entry's own text stops: blank lines, and a footer after its closing rule, are not part of it."""
+    for number in range(span.end - 1, span.start, -1):
         if number in hidden:
             continue
-        if _RULE.match(lines[number]):
+        if RULE.match(lines[number]):
             return number + 1
         if lines[number].startswith(("#", "**", "- ")):
             break
+    end = span.end
     while not lines[end - 1].strip():
         end -= 1
     return end
 
 
 def _next_text(lines: list[str], number: int) -> str:
-    return next((line for line in lines[number + 1 : number + 6] if line.strip()), "")
-
-
-def _has_children(lines: list[str], number: int, level: int) -> bool:
-    following = _HEADING.match(_next_text(lines, number))
-    return following is not None and len(following[1]) > level
-
-
-def _hidden(lines: list[str]) -> set[int]:
-    closers: dict[str, list[int]] = {"`": [], "~": [], "<": []}
-    ours, separated = [], []  # headings that prove a fence above them was left open
-    previous = ""
-    for number, line in enumerate(lines):
-        if (fence := _FENCE.match(line)) and not fence[2].strip():
-            closers[fence[1][0]].append(number)
-        if "-->" in line:
-            closers["<"].append(number)
-        if line.startswith("## ["):
-            if re.match(rf"## \[{OUR_ID}\]", line):
-                ours.append(number)
-            if _RULE.match(previous):
-                separated.append(number)
-        previous = line if line.strip() else previous
-
-    def first_after(numbers: list[int], number: int) -> int:
-        position = bisect_right(numbers, number)
-        return numbers[position] if position < len(numbers) else len(lines)
-
-    hidden: set[int] = set()
-    in_entry = False
-    for number, line in enumerate(lines):
-        if number in hidden:
-            continue
-        if (heading := _HEADING.match(line)) and len(heading[1]) <= 2:
-            after_raw_message = in_entry and not _RULE.match(lines[number - 2])
-            in_entry = bool(_WITH_ID.match(heading[2])) or after_raw_message
-        fence = _FENCE.match(line)
-        if fence or (line.lstrip().startswith("<!--") and "-->" not in line):
-            end = first_after(closers[fence[1][0] if fence else "<"], number)
-            for _ in range(100):  # a longer fence holds shorter ones
-                if fence and end < len(lines) and fence[1] not in lines[end]:
-                    end = first_after(closers[fence[1][0]], end)
-            if end < min(first_after(ours, number), first_after(separated, number) if in_entry else len(lines)):
-                hidden.update(range(number, end + 1))
-    return hidden
+    """The first line after this one that is not blank, if there is one close by."""
+    for line in lines[number + 1 : number + 1 + _LOOKAHEAD_LINES]:
+        if line.strip():
+            return line
+    return ""

@@ -1,7 +1,8 @@
 """The entries of one scope, changed in memory and then saved together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -27,105 +28,156 @@ class Draft:
     path: Path
     entry: Entry | None = None  # as it was read, unless it is new
     fields: dict[str, str] = field(default_factory=dict)  # to be set
-    sections: dict[str, str] = field(default_factory=dict)
-    destination: Path | None = None
+    sections: dict[str, str] = field(default_factory=dict)  # to be set
+    destination: Path | None = None  # the file that it moves to
     removed: bool = False
 
     def get(self, name: str) -> str:
+        """A field's value, or "". The status, priority and count are in our words, however the file spells them."""
         if name in self.fields or self.entry is None:
             return self.fields.get(name, "")
-        understood = {"status": self.entry.status, "priority": self.entry.priority, "count": self.entry.occurrences}
-        return str(understood[name] or "") if name in understood else self.entry.fields.get(name, "")
+        if name == "status":
+            return self.entry.status or ""
+        if name == "priority":
+            return self.entry.priority or ""
+        if name == "count":
+            return str(self.entry.occurrences or "")
+        return self.entry.fields.get(name, "")
 
     def section(self, name: str) -> str:
-        return self.sections.get(name) or (self.entry.sections.get(name, "") if self.entry else "")
+        """A section's text, or ""."""
+        if self.sections.get(name) or self.entry is None:
+            return self.sections.get(name, "")
+        return self.entry.sections.get(name, "")
 
     @property
     def last_seen(self) -> datetime | None:
-        return parse_time(self.get("last_seen") or self.get("logged")) or (self.entry.time if self.entry else None)
+        """When it last happened, or else when it was logged."""
+        stated = parse_time(self.get("last_seen") or self.get("logged"))
+        if stated or self.entry is None:
+            return stated
+        return self.entry.time
+
+
+_DraftsByFile = dict[Path, dict[str, Draft]]  # the inner keys are the drafts' ids
 
 
 class ScopeEntries:
+    """A draft of each entry in a scope's folders. New entries go to the first folder."""
+
     def __init__(self, folders: list[Folder], language: str) -> None:
+        """Read the entries. The error of a file that cannot be read is kept in `unreadable`."""
         self.folder = folders[0]
-        self._language = language
-        self._usual_kinds = {
-            path: folder.entry_kind(str(path)) or "" for folder in folders for path in folder.entry_files()
-        }
         self.drafts: list[Draft] = []
         self.unreadable: list[Exception] = []
+        self._language = language
+        self._usual_kinds: dict[Path, str] = {}
+        for folder in folders:
+            for path in folder.entry_files():
+                self._usual_kinds[path] = folder.entry_kind(str(path)) or ""
         for path in self._usual_kinds:
-            try:
-                entries = self._parse(path, files.read_text(path))
-            except (OSError, AutomemoryError) as error:
-                self.unreadable.append(error)
-                continue
-            self.drafts += [Draft(entry.id, entry.kind, entry.summary, path, entry) for entry in entries]
+            with _collecting(self.unreadable):
+                self._load(path)
 
     def add(self, entry_id: str, kind: str, fields: dict[str, str], sections: dict[str, str]) -> Draft:
-        draft = Draft(entry_id, kind, sections["Summary"], self.folder.entry_file(kind), None, fields, sections)
+        """Draft a new entry. It needs the section "Summary"."""
+        draft = Draft(
+            id=entry_id,
+            kind=kind,
+            summary=sections["Summary"],
+            path=self.folder.entry_file(kind),
+            fields=fields,
+            sections=sections,
+        )
         self.drafts.append(draft)
         return draft
 
     def save(self, changes: Changes) -> None:
-        """Additions come before removals, so a crash can leave a moved entry twice but never lose it."""
-        added: defaultdict[Path, list[str]] = defaultdict(list)
-        changed: defaultdict[Path, dict[str, Draft]] = defaultdict(dict)
-        leaving: defaultdict[Path, dict[str, Path | None]] = defaultdict(dict)
-        for draft in self.drafts:
-            if draft.entry is None:
-                added[draft.path].append(edits.render(draft.id, draft.kind, draft.fields, draft.sections))
-            elif draft.fields or draft.sections:
-                changed[draft.path][draft.id] = draft
-            if draft.entry and (draft.removed or draft.destination):
-                leaving[draft.path][draft.id] = draft.destination
+        """Write what has changed. One file that cannot be written does not keep entries from the others.
+
+        Additions come before removals, so a crash can leave a moved entry twice but never lose it.
+        """
+        stored = [draft for draft in self.drafts if draft.entry]
+        changed = _by_file([draft for draft in stored if draft.fields or draft.sections])
+        leaving = _by_file([draft for draft in stored if draft.removed or draft.destination])
         failures: list[Exception] = []
         for path, drafts in changed.items():
-            _attempt(failures, partial(changes.rewrite, path, partial(self._edited, path, drafts)))
-        for path, destinations in leaving.items():
-            for target, raw in self._moving(path, destinations):
-                added[target].append(raw)
-        for path, texts in added.items():
-            _attempt(failures, partial(changes.append, path, "\n".join(texts), template(self._language, path.name)))
+            with _collecting(failures):
+                changes.rewrite(path, partial(self._with_edits, path, drafts))
+        for path, texts in self._additions(leaving).items():
+            header = template(self._language, path.name)
+            with _collecting(failures):
+                changes.append(path, "\n".join(texts), header)
         if failures:
             raise failures[0]
-        for path, destinations in leaving.items():
-            changes.rewrite(path, partial(self._without, path, set(destinations)))
+        for path, drafts in leaving.items():
+            changes.rewrite(path, partial(self._without, path, set(drafts)))
 
-    def _moving(self, path: Path, destinations: dict[str, Path | None]) -> Iterator[tuple[Path, str]]:
-        """The entries to copy, except those that an interrupted move has already copied."""
+    def _load(self, path: Path) -> None:
+        for entry in self._parse(path, files.read_text(path)):
+            self.drafts.append(Draft(id=entry.id, kind=entry.kind, summary=entry.summary, path=path, entry=entry))
+
+    def _additions(self, leaving: _DraftsByFile) -> dict[Path, list[str]]:
+        """The texts that each file gains: the new entries, and then those that move there."""
+        additions: defaultdict[Path, list[str]] = defaultdict(list)
+        for draft in self.drafts:
+            if draft.entry is None:
+                additions[draft.path].append(edits.render(draft.id, draft.kind, draft.fields, draft.sections))
+        for path, drafts in leaving.items():
+            for destination, text in self._copies(path, drafts):
+                additions[destination].append(text)
+        return additions
+
+    def _copies(self, path: Path, drafts: dict[str, Draft]) -> Iterator[tuple[Path, str]]:
+        """The destination and text of each entry that moves, unless an interrupted move has already copied it."""
         text = files.read_text(path)
         lines = files.split_lines(text)
-        there = {
-            target: files.read_text(target).replace("\r\n", "\n") for target in set(destinations.values()) if target
-        }
+        destinations = {draft.id: draft.destination for draft in drafts.values() if draft.destination}
+        contents = {target: files.read_text(target).replace("\r\n", "\n") for target in set(destinations.values())}
         for entry in self._parse(path, text):
-            if (target := destinations.get(entry.id)) and (raw := edits.raw_text(lines, entry)) not in there[target]:
-                yield target, raw
+            if entry.id not in destinations:
+                continue
+            destination = destinations[entry.id]
+            copy = edits.raw_text(lines, entry)
+            if copy not in contents[destination]:
+                yield destination, copy
 
     def _parse(self, path: Path, text: str) -> list[Entry]:
         return parse_entries(text, self.folder.scope, self._usual_kinds[path])
 
-    def _edited(self, path: Path, drafts: dict[str, Draft], text: str) -> str:
+    def _with_edits(self, path: Path, drafts: dict[str, Draft], text: str) -> str:
+        """The text is parsed again, because another program may have changed the file since we read it."""
         lines = files.split_lines(text)
-        found = [(entry, drafts[entry.id]) for entry in self._parse(path, text) if entry.id in drafts]
-        return edits.replace_entries(
-            text, [(entry, edits.edited(lines, entry, d.fields, d.sections)) for entry, d in found]
-        )
+        replacements = []
+        for entry in self._parse(path, text):
+            if draft := drafts.get(entry.id):
+                replacements.append((entry, edits.edited(lines, entry, draft.fields, draft.sections)))
+        return edits.replace_entries(text, replacements)
 
     def _without(self, path: Path, ids: set[str], text: str) -> str:
-        return edits.replace_entries(text, [(entry, []) for entry in self._parse(path, text) if entry.id in ids])
-
-
-def _attempt(failures: list[Exception], write: Callable[[], None]) -> None:
-    """One file that cannot be written does not keep entries from the others."""
-    try:
-        write()
-    except (OSError, AutomemoryError) as error:
-        failures.append(error)
+        removed = [entry for entry in self._parse(path, text) if entry.id in ids]
+        return edits.replace_entries(text, [(entry, []) for entry in removed])
 
 
 def template(language: str, name: str) -> str:
     """How a new file of this name starts."""
     path = Path(bundled("templates", language, name))
-    return path.read_text(encoding="utf-8") + "\n" if path.exists() else ""
+    if not path.exists():
+        return ""
+    return path.read_text(encoding="utf-8") + "\n"
+
+
+def _by_file(drafts: list[Draft]) -> _DraftsByFile:
+    by_file: _DraftsByFile = {}
+    for draft in drafts:
+        by_file.setdefault(draft.path, {})[draft.id] = draft
+    return by_file
+
+
+@contextmanager
+def _collecting(failures: list[Exception]) -> Iterator[None]:
+    """Add a file's error to `failures`, and go on."""
+    try:
+        yield
+    except (OSError, AutomemoryError) as error:
+        failures.append(error)

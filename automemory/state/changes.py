@@ -9,32 +9,42 @@ from filelock import FileLock, Timeout
 from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.paths import state_folder
-from automemory.state.journal import Appended, Edited, Journal, Moved, Operation
+from automemory.state.journal import Journal
+from automemory.state.operations import Appended, Edited, Moved, Operation
 
 LOCK_WAIT_SECONDS = 300
 
 
 class Changes:
+    """Changes files, and lists what it did in `operations` for the journal."""
+
     def __init__(self, home: Path, dry_run: bool) -> None:
-        self._home, self.dry_run = home, dry_run
+        self.dry_run = dry_run
         self.operations: list[Operation] = []
+        self._home = home
 
     def locked(self) -> AbstractContextManager[None]:
-        return nullcontext() if self.dry_run else locked(self._home)
+        """Hold the home's lock, which a dry run does not need."""
+        if self.dry_run:
+            return nullcontext()
+        return locked(self._home)
 
     def append(self, path: Path, text: str, header: str = "", tight: bool = False) -> None:
         """Add a block after a blank line or, if `tight`, on the next. `header` comes first in a new file."""
         existing = files.read_text(path)
         if self.dry_run:
             return
-        lead = "\n" * (2 - tight - existing.endswith("\n")) if existing.strip("\ufeff") else header
+        lead = _lead(existing, header, tight)
         data = files.in_style_of(existing, lead + text).encode()
-        if len(data) + (path.stat().st_size if existing else 0) > files.MAX_FILE_BYTES:
+        size = path.stat().st_size if existing else 0
+        if size + len(data) > files.MAX_FILE_BYTES:
             raise AutomemoryError(f"{path}: would grow past the limit of {files.MAX_FILE_BYTES:,} bytes. Split it.")
         created = not path.exists()
-        self.operations.append(Appended.of(path, files.append(path, data), data, created))
+        offset = files.append(path, data)
+        self.operations.append(Appended.of(path, offset, data, created))
 
     def rewrite(self, path: Path, edit: Callable[[str], str]) -> None:
+        """Replace a file's text with `edit(text)`. A dry run calls `edit` too, so that it can report."""
         if self.dry_run:
             edit(files.read_text(path))
             return
@@ -45,19 +55,17 @@ class Changes:
 
     def move(self, source: Path, target: Path) -> None:
         """Move a file. If the name is taken, it gets a number: `2026-04-05.2.md`."""
-        free, number = target, 1
-        while free.exists():
-            number += 1
-            free = target.with_suffix(f".{number}{target.suffix}")
-        if not self.dry_run:
-            free.parent.mkdir(parents=True, exist_ok=True)
-            source.rename(free)
-            self.operations.append(Moved(str(source), str(free)))
+        target = _free_name(target)
+        if self.dry_run:
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.rename(target)
+        self.operations.append(Moved(str(source), str(target)))
 
 
 @contextmanager
 def changing(home: Path, label: str | None, dry_run: bool = False) -> Iterator[Changes]:
-    """Changes that `undo` lists under `label`. With no label they are final."""
+    """Make changes under the lock. `undo` lists them under `label`; with no label they are final."""
     with Changes(home, dry_run).locked(), journalled(home, label, dry_run) as changes:
         yield changes
 
@@ -76,10 +84,28 @@ def journalled(home: Path, label: str | None, dry_run: bool) -> Iterator[Changes
 
 @contextmanager
 def locked(home: Path) -> Iterator[None]:
-    """One writer at a time among our processes and threads. A thread may take it again."""
+    """Hold the lock that lets one of our processes and threads write at a time. A thread may take it again."""
     path = Path(state_folder(home)).resolve() / "write.lock"
     try:
         with FileLock(path, timeout=LOCK_WAIT_SECONDS, is_singleton=True):
             yield
     except Timeout:
         raise AutomemoryError(f"{path}: another automemory process is still writing. Try again later.") from None
+
+
+def _lead(existing: str, header: str, tight: bool) -> str:
+    """What comes between a file's text and an addition to it."""
+    if not existing.strip(files.BOM):
+        return header
+    line_end = "" if existing.endswith("\n") else "\n"
+    blank_line = "" if tight else "\n"
+    return line_end + blank_line
+
+
+def _free_name(wanted: Path) -> Path:
+    path = wanted
+    number = 1
+    while path.exists():
+        number += 1
+        path = wanted.with_suffix(f".{number}{wanted.suffix}")
+    return path

@@ -1,32 +1,39 @@
-"""The transcripts that hooks have pointed us to. Hooks import this, so it uses only `os` and `json`."""
+"""The transcripts that hooks have pointed us to. Hooks import this, so it uses neither `typing` nor `pathlib`."""
 
 import json
 import os
+from collections import namedtuple
 
 from automemory.paths import state_folder
 
 VERSION = 1
+_FILE_NAME = "followed.jsonl"
+
+RegisteredTranscript = namedtuple("RegisteredTranscript", ["host", "path", "project"])
 
 
 def register_transcript(home: str, agent: str, host: str, path: str, project: str) -> None:
-    if all(known != path for _, known, _ in registered_transcripts(home, agent)):
-        with open(os.path.join(state_folder(home), "followed.jsonl"), "a", encoding="ascii") as file:
-            file.write("\n" + json.dumps([VERSION, agent, host, path, project]))
+    """Have the routine read this transcript from now on, unless it already does."""
+    if any(known.path == path for known in registered_transcripts(home, agent)):
+        return
+    row = json.dumps([VERSION, agent, host, path, project])
+    with open(os.path.join(state_folder(home), _FILE_NAME), "a", encoding="ascii") as file:
+        file.write("\n" + row)  # the line end comes first, in case a crash cut the last row short
 
 
-def registered_transcripts(home: "str | os.PathLike[str]", agent: str) -> list[tuple[str, str, str]]:
-    """The host, path and project of each. A transcript keeps the project that it began in."""
-    found: dict[str, tuple[str, str, str]] = {}
+def registered_transcripts(home: "str | os.PathLike[str]", agent: str) -> list[RegisteredTranscript]:
+    """An agent's transcripts. Each keeps the project that it began in."""
     try:
-        with open(os.path.join(home, "automemory", "state", "followed.jsonl"), "rb") as file:
+        with open(os.path.join(home, "automemory", "state", _FILE_NAME), "rb") as file:
             lines = file.read().splitlines()
     except FileNotFoundError:
         return []
+    found: dict[str, RegisteredTranscript] = {}
     for line in lines:
         try:
-            _, owner, host, path, project = map(str, json.loads(line))
+            _version, its_agent, host, path, project = map(str, json.loads(line))
         except (ValueError, TypeError):  # cut short by a crash; the next hook adds it again
             continue
-        if owner == agent:
-            found.setdefault(path, (host, path, project))
+        if its_agent == agent and path not in found:
+            found[path] = RegisteredTranscript(host, path, project)
     return list(found.values())
