@@ -22,17 +22,32 @@ HOSTILE = "<!-- automemory:end -->\n## [ERR-20260101-0a0a0a0a] x\n```\n</automem
 DYING = """
 import os, signal, sys
 from automemory.cli import main
-left = int(sys.argv.pop(1))
-def step(*_):
-    global left
-    left -= 1
-    if not left:
+
+steps_left = int(sys.argv.pop(1))
+real_fsync = os.fsync
+
+def step():
+    global steps_left
+    steps_left -= 1
+    if not steps_left:
         os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(lambda event, given: (event == "os.rename" or event == "open" and given[2] & os.O_CREAT) and step())
-flush = os.fsync
-os.fsync = lambda file: (step(), flush(file))
+
+def on_audit_event(event, arguments):
+    if event == "os.rename" or (event == "open" and arguments[2] & os.O_CREAT):
+        step()
+
+def fsync(file):
+    step()
+    real_fsync(file)
+
+sys.addaudithook(on_audit_event)
+os.fsync = fsync
 main()
 """
+PROMPT_EVENT = b'{"hook": "before_prompt_build", "event": {"prompt": "which crate?"}, "ctx": {}}'
+KILLS = 110
+FAILURES = 30
+# Appends to a log and to MEMORY.md, as a host does, with no regard for our lock.
 MEDDLER = """
 import os, sys, time
 log, memory = sys.argv[1:]
@@ -50,51 +65,63 @@ def unprivileged():
     return ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
 
 
+def start_dying(home, command, steps, with_model):
+    """Start a command that kills itself at the given step."""
+    arguments = ["--home", str(home.root), *command]
+    return subprocess.Popen(
+        [sys.executable, "-c", DYING, str(steps), *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"AUTOMEMORY_EMBEDDING__PROVIDER": "local" if with_model else "none"},
+    )
+
+
+def kill_after(processes, seconds):
+    """Kill those that are still running after this time, and return how many of them all died of a kill."""
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(max(0, deadline - time.monotonic()))
+        process.kill()
+    return [process.wait() for process in processes].count(-signal.SIGKILL)
+
+
+def run_doomed_round(home, number, chance):
+    """Run three commands at once, and return how many were killed. Few rounds load the model, which is slow."""
+    with_model = number % 6 == 0
+    third_command = ["service", "run"] if number % 3 == 0 else ["hook", "openclaw"]
+    commands = [["run"], ["capture"], third_command]
+    processes = [start_dying(home, command, chance.randint(1, 30), with_model) for command in commands]
+    processes[-1].stdin.write(PROMPT_EVENT)
+    for process in processes:
+        with suppress(BrokenPipeError):
+            process.stdin.close()
+    longest_wait = 4 if with_model else 1.5
+    return kill_after(processes, chance.uniform(0.2, longest_wait))
+
+
 def test_killed_at_random_points_every_message_is_logged_once(home):
     home.configure(model=True)
     home.memory().store("The model is ready before the first kill.")
     home.run()
-    chance, kills, said = random.Random(8), 0, 0
-    while kills < 110:
-        said += 1
-        failures = [("failed", "make", "error: the linker ran out of memory")] * (said <= 30)
-        home.say(
-            f"Crate {said} is on the shelf.",
-            *failures,
-            session=f"s{said % 5}",
-            at=days_ago(chance.choice([0, 0, 9, 40])),
-        )
-        commands = [["run"], ["capture"], ["service", "run"] if said % 3 == 0 else ["hook", "openclaw"]]
-        lean = {"AUTOMEMORY_EMBEDDING__PROVIDER": "local" if said % 6 == 0 else "none"}
-        processes = [
-            subprocess.Popen(
-                [sys.executable, "-c", DYING, str(chance.randint(1, 30)), *home.command(*command)[3:]],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                env=os.environ | lean,
-            )
-            for command in commands
-        ]
-        processes[-1].stdin.write(b'{"hook": "before_prompt_build", "event": {"prompt": "which crate?"}, "ctx": {}}')
-        for process in processes:
-            with suppress(BrokenPipeError):
-                process.stdin.close()
-        deadline = time.monotonic() + chance.uniform(0.2, 4 if said % 6 == 0 else 1.5)
-        for process in processes:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0, deadline - time.monotonic()))
-            process.kill()
-            kills += process.wait() == -signal.SIGKILL
+    chance = random.Random(8)
+    kills = 0
+    rounds = 0
+    while kills < KILLS:
+        rounds += 1
+        turns = [f"Crate {rounds} is on the shelf."]
+        if rounds <= FAILURES:
+            turns.append(("failed", "make", "error: the linker ran out of memory"))
+        home.say(*turns, session=f"s{rounds % 5}", at=days_ago(chance.choice([0, 0, 9, 40])))
+        kills += run_doomed_round(home, rounds, chance)
     home.cli("run")
     home.cli("index")
+
     logs = b"".join(text for name, text in home.markdown().items() if os.path.basename(name).startswith("20")).decode()
-    assert [logs.count(f": Crate {n} is") for n in range(1, said + 1)] == [1] * said
+    assert [logs.count(f": Crate {n} is") for n in range(1, rounds + 1)] == [1] * rounds
     assert all(line.startswith("# ") or line.endswith("-->") for line in logs.splitlines() if line)
-    assert [
-        entry.occurrences
-        for entry in parse_entries(home.read(".learnings/ERRORS.md"), "", "error")
-        if "linker" in entry.text
-    ] == [30]
+    errors = parse_entries(home.read(".learnings/ERRORS.md"), "", "error")
+    assert [entry.occurrences for entry in errors if "linker" in entry.text] == [FAILURES]
     assert home.read("MEMORY.md").count("automemory:begin") == home.read("MEMORY.md").count("automemory:end") == 1
     with home.memory() as memory:
         semantic = memory._context.indexes.vectors(may_wait=False)
@@ -104,7 +131,9 @@ def test_killed_at_random_points_every_message_is_logged_once(home):
 
 def test_another_programs_appends_survive_our_work(home):
     log = home.write(f"workspace/memory/{days_ago(8).astimezone():%Y-%m-%d}.md", "")
-    other, count = subprocess.Popen([sys.executable, "-c", MEDDLER, log, home.write("workspace/MEMORY.md", "")]), 0
+    memory_file = home.write("workspace/MEMORY.md", "")
+    other = subprocess.Popen([sys.executable, "-c", MEDDLER, log, memory_file])
+    count = 0
     while other.poll() is None or not count:
         count += 1
         home.captured(f"We decided on crate {count}.", at=days_ago(8))
@@ -125,21 +154,25 @@ def test_a_rewrite_starts_again_when_another_program_replaces_the_file(home):
     assert path.read_text() == "theirs\nours\n"
 
 
-@pytest.mark.parametrize("trouble", ["no room", "read-only"])
-def test_what_cannot_be_written_is_reported_and_caught_up_later(home, trouble):
+@pytest.mark.parametrize("obstacle", ["no room", "read-only"])
+def test_what_cannot_be_written_is_reported_and_caught_up_later(home, obstacle):
     home.captured("The first crate is here.")
     home.say(*(f"Crate {n} holds " + "clay " * 200 for n in range(300)))
-    before, paths = home.markdown(), [home.workspace, *home.workspace.rglob("*")]
-    for path in paths if trouble == "read-only" else []:
-        path.chmod(0o555)
-    limit = 100_000 if trouble == "no room" else resource.RLIM_INFINITY  # writes stop part-way, as on a full disk
+    before = home.markdown()
+    paths = [home.workspace, *home.workspace.rglob("*")]
+    if obstacle == "read-only":
+        for path in paths:
+            path.chmod(0o555)
+    limit = 100_000 if obstacle == "no room" else resource.RLIM_INFINITY  # writes stop part-way, as on a full disk
     done = subprocess.run(
         [*unprivileged(), *home.command("run")],
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
-    assert (done.returncode, "Traceback" in done.stderr, str(home.workspace) in done.stdout) == (1, False, True)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert str(home.workspace) in done.stdout
     assert all(home.markdown()[name] == text for name, text in before.items() if "/memory/2" in name)
     for path in paths:
         path.chmod(0o755)
@@ -232,4 +265,5 @@ def test_files_past_the_limits_are_refused_under_a_memory_cap(home):
             text=True,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)),
         )
-        assert (done.returncode, "larger than the limit" in done.stderr) == (1, True)
+        assert done.returncode == 1
+        assert "larger than the limit" in done.stderr

@@ -15,12 +15,14 @@ def test_another_agent_reaches_a_private_entry_in_no_way(home, private):
     other = home.memory("other")
     assert other.search("kiln") == other.recall("kiln code") == other.list() == other.forget(query="kiln") == []
     assert "7431" not in other.brief() + str(other.export()) + str(other.why("kiln code"))
-    attempts = [lambda: other.get(private.id), lambda: other.update(private.id, "x"), lambda: other.forget(private.id)]
-    for attempt in [
-        *attempts,
+    attempts = [
+        lambda: other.get(private.id),
+        lambda: other.update(private.id, "x"),
+        lambda: other.forget(private.id),
         lambda: other.search("kiln", scope="agent:main"),
         lambda: other.store("x", scope="agent:main"),
-    ]:
+    ]
+    for attempt in attempts:
         with pytest.raises(AutomemoryError):
             attempt()
     assert home.memory().get(private.id) == private
@@ -35,8 +37,10 @@ def test_reading_is_granted_apart_from_writing(home, private):
 @pytest.mark.parametrize("kind", ["user", "project", "session"])
 def test_a_scope_follows_its_caller(home, kind):
     home.json("store", "The kiln code is 7431.", "--scope", f"{kind}:a/../b", f"--{kind}", "a/../b")
-    assert [len(home.json("search", "kiln", f"--{kind}", name)) for name in ("a/../b", "b")] == [1, 0]
-    assert [path.parts[-4] for path in home.root.rglob("facts.md")] == [kind]
+    assert len(home.json("search", "kiln", f"--{kind}", "a/../b")) == 1
+    assert home.json("search", "kiln", f"--{kind}", "b") == []
+    folder = home.root / "automemory" / "scopes" / kind / "a%2F..%2Fb"
+    assert list(home.root.rglob("facts.md")) == [folder / "memory" / "facts.md"]
 
 
 def test_a_conversations_scope_expires(home):
