@@ -68,7 +68,8 @@ def test_allowed_agents_turns_memory_off_for_the_others(home, private):
 
 def test_a_query_prefix_and_tool_memories_are_per_agent(home):
     home.captured(("failed", "make", "error: the flux capacitor is missing"))
-    home.configure('agents.main.recall.query_prefix = "flux capacitor"')
-    assert home.memory().recall("missing")
+    assert home.memory().recall("any news on that?") == []
+    home.configure('agents.main.recall.query_prefix = "the flux capacitor is missing"')
+    assert home.memory().recall("any news on that?")
     home.configure("agents.main.recall.tool_memories = false")
     assert home.memory().recall("the flux capacitor is missing") == []
