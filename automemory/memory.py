@@ -5,40 +5,49 @@ Hooks import this before a turn, so each method imports what it needs.
 
 from __future__ import annotations
 
-import builtins
+import builtins  # Inside the class, `list` is a method.
 import os
-from collections.abc import Callable, Iterable, Sequence
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from automemory.context import Context
-from automemory.errors import UsageError
+from automemory.errors import AutomemoryError, UsageError
 from automemory.home.access import is_owner
 from automemory.home.home import Home
 from automemory.paths import find_home, project_of
-from automemory.records import STEPS, Caller, Check, Record, Report
+from automemory.records import STEPS, Caller, Check, Kind, Record, Report, Step
 from automemory.remote.service_client import ServiceClient, ask_or_do
 from automemory.settings import Settings
 from automemory.text.dates import parse_time
 
 if TYPE_CHECKING:
+    # Entry points take the types that are imported with `as` from here, for their own annotations.
+    from automemory.background.open_stores import OpenStores
     from automemory.recall.symbols import Symbol
-    from automemory.routine.ingest import Message
+    from automemory.routine.index import IndexOutcome as IndexOutcome
     from automemory.state.journal import Change
-    from automemory.upkeep.diagnose.why import Receipt
-    from automemory.upkeep.forget.forget import Removal
+    from automemory.upkeep.diagnose.why import Receipt as Receipt
+    from automemory.upkeep.forget.forget import Removal as Removal
     from automemory.upkeep.setup.bases import Base
-    from automemory.upkeep.tidy.tidy import Tidied
-    from automemory.upkeep.transfer.importing import Imported
+    from automemory.upkeep.setup.init import Offer
+    from automemory.upkeep.tidy.tidy import Tidied as Tidied
+    from automemory.upkeep.transfer.importing import Imported as Imported
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Path = str | os.PathLike[str]
 
+_TEAM_SEARCH_SECONDS = 10
+
 
 class Memory:
-    """One caller's view of a home. `docs/python.md` lists what is public."""
+    """One caller's view of a home, for one thread. `docs/python.md` lists the methods that stay compatible.
+
+    A failure raises AutomemoryError, and a wrong request its subclass UsageError.
+    """
 
     def __init__(
         self,
@@ -53,14 +62,40 @@ class Memory:
         vectors: bool = True,
         notify: Callable[[str], None] | None = None,
     ) -> None:
-        place = Home(Path(find_home(home)), os.environ)
-        place.check_agent(agent)
-        caller = caller_of(place, agent, session, user, project, group, owner)
-        self._context = Context(place, caller, notify or _log, vectors=vectors)
+        """Open an agent's memory in `home`, which by default is $AUTOMEMORY_HOME or else OpenClaw's state folder.
+
+        `session`, `user`, `project`, `group` and `owner` say who is asking, and so which scopes may be used. `project`
+        is an id, or a path in the repository. With `owner` None, the configured ids decide whether `user` is an owner.
+        Without `vectors`, this process loads no model and opens no vector store. `notify` is given progress and
+        fallbacks, which are otherwise logged.
+        """
+        opened = Home(Path(find_home(home)), os.environ)
+        opened.check_agent(agent)
+        caller = caller_of(opened, agent, session=session, user=user, project=project, group=group, owner=owner)
+        self._context = Context(opened, caller, notify or _log_warning, vectors=vectors)
+
+    @classmethod
+    def in_home(
+        cls,
+        home: Home,
+        caller: Caller,
+        notify: Callable[[str], None],
+        *,
+        vectors: bool = True,
+        in_server: bool = False,
+        granted_scopes: builtins.list[str] | None = None,
+    ) -> Memory:
+        """Open the memory in a home that an entry point has already read. The agent need not exist yet.
+
+        A memory `in_server` never asks the service, and leaves embedding and sending to the background.
+        `granted_scopes` is for the hub, where a key and not the settings says what may be read.
+        """
+        context = Context(home, caller, notify, vectors=vectors, in_server=in_server, granted_scopes=granted_scopes)
+        return cls.from_context(context)
 
     @classmethod
     def from_context(cls, context: Context) -> Memory:
-        """For our own servers, which build the context from a request."""
+        """Wrap a context. Closing the memory closes the context."""
         memory = cls.__new__(cls)
         memory._context = context
         return memory
@@ -74,12 +109,15 @@ class Memory:
         self.close()
 
     def close(self) -> None:
+        """Close the indexes, so that another process can use the vector store."""
         self._context.close()
+
+    # What this caller sees
 
     @property
     def problems(self) -> builtins.list[str]:
         """What the last call could not read, although it gave a result."""
-        return [*self._context.problems]
+        return list(self._context.problems)
 
     @property
     def settings(self) -> Settings:
@@ -104,10 +142,15 @@ class Memory:
         folder = self._context.home.folders(record.scope)[0]
         return str(Path(record.path).relative_to(folder.root))
 
+    # The routine
+
     def run(
         self, steps: Sequence[str] = STEPS, *, dry_run: bool = False, finish: bool = False, rebuild: bool = False
     ) -> Report:
-        """The routine, or some of its steps. With `finish`, embedding has no time limit."""
+        """Run the routine, or some of its steps. A step that fails is reported, and does not stop the next.
+
+        With `finish`, embedding has no time limit. With `rebuild`, the index starts again from the Markdown.
+        """
 
         def run_here() -> Report:
             from automemory.routine.steps import run
@@ -118,6 +161,17 @@ class Memory:
 
         return self._ask_or_do(lambda service: service.run(steps, dry_run, finish, rebuild), run_here)
 
+    def ingest(self, session: str, messages: Sequence[tuple[str, str, datetime | None]]) -> int:
+        """Capture messages that no transcript holds, and return how many lines were logged.
+
+        Each message is a role, a text and a time, which may be None. Sending the same messages again adds nothing.
+        """
+        from automemory.routine.ingest import Message, ingest
+
+        return self._call(ingest, session, [Message(*message) for message in messages])
+
+    # Reading
+
     def brief(self) -> str:
         """What the agent should know when a conversation starts; empty if there is nothing."""
         from automemory.prompt.brief import brief
@@ -127,7 +181,10 @@ class Memory:
     def search(
         self, query: str, limit: int = 10, *, scope: str | None = None, explain: bool = False
     ) -> builtins.list[Record]:
-        """The best hits for a query, in every scope that this caller reads or in one."""
+        """The best hits for a query, in every scope that this caller reads or in one.
+
+        With `explain`, each hit has the `signals` that its ranking came from.
+        """
 
         def search_here() -> builtins.list[Record]:
             from automemory.recall.lookup import search
@@ -139,35 +196,24 @@ class Memory:
 
     def recall(self, prompt: str) -> builtins.list[Record]:
         """The few lines that help with this prompt, or none."""
-
-        def recall_here() -> builtins.list[Record]:
-            from automemory.recall.lookup import recall
-
-            return [hit.record() for hit in self._call(recall, prompt)]
-
         seconds = self.settings.recall.deadline_seconds
-        return self._ask_or_do(lambda service: service.recall(prompt, seconds), recall_here)
+        return self._ask_or_do(lambda service: service.recall(prompt, seconds), lambda: self._recall_here(prompt))
 
     def shown_recall(self, prompt: str) -> tuple[builtins.list[dict[str, object]], str]:
         """A recall as JSON and as a block, for the `recall` command, which has no time to import either form."""
         from automemory.prompt.citations import render
-        from automemory.recall.lookup import recall
 
-        records = [hit.record() for hit in self._call(recall, prompt)]
+        records = self._recall_here(prompt)
         return [record.to_json() for record in records], render(records)
 
     def before_turn(self, prompt: str, brief: bool, failures: builtins.list[str]) -> str:
-        """The text that a hook injects."""
+        """The text that a hook injects: the `brief` if it is due, the known fixes of `failures`, and a recall."""
         from automemory.prompt.turn import before_turn
 
         return self._call(before_turn, prompt, brief, failures)
 
-    def store(self, text: str, kind: str = "fact", scope: str | None = None, *, priority: str | None = None) -> Record:
-        from automemory.upkeep.entries.manage import store
-
-        return self._call(store, text, kind, scope, priority)
-
     def get(self, id: str) -> Record:
+        """The record with this id. One that the caller may not read is as absent as one that does not exist."""
         from automemory.upkeep.entries.browse import find
 
         return self._call(find, id, self._context.access.readable()).record
@@ -175,22 +221,58 @@ class Memory:
     def list(
         self, kind: str | None = None, scope: str | None = None, limit: int | None = None, *, archived: bool = False
     ) -> builtins.list[Record]:
-        """Entries, newest first. Log lines and notes only when `kind` names them."""
+        """The entries, newest first. Log lines and notes are listed when `kind` names them."""
         from automemory.upkeep.entries.browse import listed
 
         return self._call(listed, kind, scope, limit, archived)
 
     def stats(self) -> dict[str, dict[str, int]]:
+        """How many records each readable scope holds, by scope and then by kind."""
         from automemory.upkeep.entries.browse import stats
 
         return self._call(stats)
 
+    def why(self, text: str) -> builtins.list[Receipt]:
+        """Which rule kept or dropped a text, or where the record with this id came from and when it was injected."""
+        from automemory.upkeep.diagnose.why import why
+
+        return self._call(why, text)
+
+    def symbol(self, name: str, scope: str | None = None) -> Symbol:
+        """Find a name in the code of the knowledge bases: its definitions, their files' imports, and its callers."""
+        from automemory.recall.symbols import find_symbol
+
+        return self._call(find_symbol, name, scope)
+
+    def search_team(self, what: str, query: str, limit: int = 5) -> builtins.list[Record]:
+        """Search the team's server. `what` is "conversations", "skills", "wiki" or "code"."""
+        from automemory.external.team.client import TeamClient
+
+        self._context.access.require_owner()
+        client = TeamClient(self.settings.team, self._context.caller.agent, _TEAM_SEARCH_SECONDS)
+        return client.search(what, query, limit)
+
+    # Changing
+
+    def store(
+        self, text: str, kind: str = Kind.FACT.value, scope: str | None = None, *, priority: str | None = None
+    ) -> Record:
+        """Remember a text, without its secrets, in `scope` or else in the caller's own. Returns the entry.
+
+        A repeat raises the count of the entry that it repeats, and a newer value supersedes the older.
+        """
+        from automemory.upkeep.entries.manage import store
+
+        return self._call(store, text, kind, scope, priority)
+
     def update(self, id: str, text: str) -> Record:
+        """Replace an entry's summary, and return the entry."""
         from automemory.upkeep.entries.manage import update
 
         return self._call(update, id, text)
 
     def resolve(self, id: str, fix: str | None = None) -> Record:
+        """Mark an entry as resolved, and return it. `fix` says what solved it."""
         from automemory.upkeep.entries.manage import resolve
 
         return self._call(resolve, id, fix)
@@ -204,37 +286,54 @@ class Memory:
         before: date | str | None = None,
         dry_run: bool = False,
     ) -> builtins.list[Removal]:
-        """Final, unless it is a `dry_run`."""
+        """Remove records by id, by a text that they hold, by scope or by age, and return what went.
+
+        It does not ask and cannot be undone. A `dry_run` returns what would go.
+        """
         from automemory.upkeep.forget.forget import forget
 
-        time = parse_time(str(before)) if before is not None else None
-        if before is not None and time is None:
-            raise UsageError(f"{before!r} is not a date. Write it year first, as in 2026-04-05.")
-        return self._call(
-            forget, [ids] if isinstance(ids, str) else [*ids], query, scope, time.date() if time else None, dry_run
-        )
+        day = None if before is None else _parse_day(before)
+        id_list = [ids] if isinstance(ids, str) else list(ids)
+        return self._call(forget, id_list, query, scope, day, dry_run)
+
+    @property
+    def forget_caveat(self) -> str:
+        """A sentence for the user that names the copies which `forget` cannot reach."""
+        from automemory.upkeep.forget.forget import ELSEWHERE
+
+        return ELSEWHERE
 
     def tidy(self, apply: bool = False) -> builtins.list[Tidied]:
+        """Find the duplicates, wrappers, secrets and junk in each memory file. Only `apply` removes them."""
         from automemory.upkeep.tidy.tidy import tidy
 
         return self._call(tidy, apply)
 
     def journal(self) -> builtins.list[Change]:
+        """The changes that can be undone, newest first."""
         from automemory.upkeep.entries.undo import journal
 
         return self._call(journal)
 
     def undo(self, id: int | None = None) -> Change:
+        """Reverse the change with this id, or else the latest, and return it."""
         from automemory.upkeep.entries.undo import undo
 
         return self._call(undo, id)
 
+    # Moving between homes and programs
+
     def export(self, scope: str | None = None, *, everything: bool = False) -> dict[str, object]:
+        """The agent's memory, ready to be written as JSON. With `everything`, that of every scope of the home."""
         from automemory.upkeep.transfer.snapshot import export
 
         return self._call(export, scope, everything)
 
     def import_file(self, path: _Path, scope: str | None = None, *, dry_run: bool = False) -> Imported:
+        """Read an export of automemory, memory-lancedb-pro, mem0 or MemOS. Importing it again adds nothing.
+
+        With `scope`, the rows go into that scope instead of their own.
+        """
         from automemory.upkeep.transfer.importing import import_file
 
         return self._call(import_file, Path(path), scope, dry_run)
@@ -242,61 +341,109 @@ class Memory:
     def migrate(
         self, source: _Path | None = None, scope: str | None = None, *, dry_run: bool = False
     ) -> builtins.list[Imported]:
+        """Import the LanceDB table in the folder `source`, or else those in the usual places."""
         from automemory.upkeep.transfer.importing import migrate
 
-        return self._call(migrate, Path(source) if source else None, scope, dry_run)
+        folder = Path(source) if source else None
+        return self._call(migrate, folder, scope, dry_run)
 
-    def why(self, text: str) -> builtins.list[Receipt]:
-        from automemory.upkeep.diagnose.why import why
-
-        return self._call(why, text)
+    # Knowledge bases
 
     def bases(self) -> builtins.list[Base]:
+        """The home's knowledge bases, with the agents that read and write each."""
         from automemory.upkeep.setup.bases import bases
 
         self._context.access.require_owner()
         return bases(self._context.home)
 
     def add_base(self, id: str, folder: _Path, agents: Sequence[str] = (), *, write: bool = False) -> None:
-        """Bind a folder of documents to these agents, or to all."""
+        """Bind a folder of documents to these agents, or to all. With `write`, they may store entries in it."""
         from automemory.upkeep.setup.bases import add_base
 
         self._reconfigure(lambda home: add_base(home, id, Path(folder), agents, write))
 
     def remove_base(self, id: str) -> None:
+        """Unbind a knowledge base from every agent. Its folder stays."""
         from automemory.upkeep.setup.bases import remove_base
 
         self._reconfigure(lambda home: remove_base(home, id))
 
-    def symbol(self, name: str, scope: str | None = None) -> Symbol:
-        from automemory.recall.symbols import find_symbol
-
-        return self._call(find_symbol, name, scope)
-
-    def search_team(self, what: str, query: str, limit: int = 5) -> builtins.list[Record]:
-        """`what` is "conversations", "skills", "wiki" or "code"."""
-        from automemory.external.team.client import TeamClient
-
-        self._context.access.require_owner()
-        return TeamClient(self._context.settings.team, self._context.caller.agent, 10).search(what, query, limit)
-
-    def ingest(self, session: str, messages: Sequence[Message]) -> int:
-        from automemory.routine.ingest import ingest
-
-        return self._call(ingest, session, messages)
+    # For `init`, `demo` and `doctor`. What concerns a whole home, and no one agent, is a static method.
 
     def init(self) -> builtins.list[Path]:
+        """Create what the agent's workspace lacks, and return the files that were created or changed."""
         from automemory.upkeep.setup.init import init
 
         return self._call(init)
 
+    @staticmethod
+    def init_offers(home: Home, agents: builtins.list[str]) -> builtins.list[Offer]:
+        """The changes to what Auto Memory left, each of which needs the user's consent."""
+        from automemory.upkeep.setup.init import offers
+
+        return offers(home, agents)
+
+    @staticmethod
+    def write_demo(home: Home) -> None:
+        """Put the bundled conversations into a scratch home, as transcripts."""
+        from automemory.upkeep.diagnose.demo import write_demo
+
+        write_demo(home.root)
+
     def checks(self) -> builtins.list[Check]:
+        """Check this agent's chain from transcripts to recall. Each check that fails names its fix."""
         from automemory.upkeep.diagnose.doctor import agent_checks
 
-        return self._call_in(self._context.variant(vectors=False), lambda context: [*agent_checks(context)])
+        without_vectors = self._context.variant(vectors=False)
+        return self._call_in(without_vectors, lambda context: list(agent_checks(context)))
+
+    @staticmethod
+    def home_checks(home: Home) -> Iterator[Check]:
+        """Check what all agents share: the settings, the program itself, and what Auto Memory left."""
+        from automemory.upkeep.diagnose.doctor import home_checks
+
+        return home_checks(home)
+
+    @staticmethod
+    def host_checks(home: Home) -> Iterator[Check]:
+        """Check how the hosts are connected."""
+        from automemory.upkeep.diagnose.hosts import host_checks
+
+        return host_checks(home)
+
+    # For the service and the hub
+
+    def keep_store_open(self, stores: OpenStores) -> None:
+        """Leave the vector store open after this memory is closed, until `stores` is."""
+        stores.hold(self._context.home.root, self.settings.vectors)
+
+    def warm_up(self) -> None:
+        """Load what is on this machine, so that a server's first answer is as quick as the others."""
+        from automemory.background.tasks import warm_up
+
+        if self.settings.embedding.provider == "local":
+            with suppress(AutomemoryError):  # The first search or indexing reports what is wrong.
+                self._call(warm_up)
+
+    def index_slice(self) -> IndexOutcome:
+        """Index what changed, and embed for a moment. The outcome says whether another slice should follow."""
+        from automemory.background.tasks import index_slice
+
+        return self._call(index_slice)
+
+    def run_background_steps(self) -> builtins.list[Step]:
+        """Send to the team and distill, where configured. A run in a server leaves these out, since they wait."""
+        from automemory.background.tasks import run_background_steps
+
+        return self._call(run_background_steps)
+
+    def _recall_here(self, prompt: str) -> builtins.list[Record]:
+        from automemory.recall.lookup import recall
+
+        return [hit.record() for hit in self._call(recall, prompt)]
 
     def _ask_or_do(self, ask: Callable[[ServiceClient], _T], do_here: Callable[[], _T]) -> _T:
-        """Have the service do it, since it holds the model and the vector store."""
+        """Have the service do the work if it runs, since it holds the model and the vector store."""
         context = self._context
         if context.in_server:
             return do_here()
@@ -311,6 +458,7 @@ class Memory:
         return ask_or_do(ask_service, do_here, on_timeout=do_here)
 
     def _call(self, work: Callable[Concatenate[Context, _P], _T], *arguments: _P.args, **named: _P.kwargs) -> _T:
+        """Do the work in our context, and once more on a new index if ours turns out to be damaged."""
         context = self._context
         context.problems.clear()
         return context.indexes.rebuilding_if_damaged(lambda: work(context, *arguments, **named))
@@ -325,6 +473,7 @@ class Memory:
         return result
 
     def _reconfigure(self, change: Callable[[Home], None]) -> None:
+        """Change config.toml, and go on with the new settings."""
         old = self._context
         old.access.require_owner()
         self._call(lambda context: change(context.home))
@@ -335,25 +484,29 @@ class Memory:
 def caller_of(
     home: Home,
     agent: str = "main",
+    *,
     session: str | None = None,
     user: str | None = None,
     project: str | None = None,
     group: bool = False,
     owner: bool | None = True,
 ) -> Caller:
-    """With `owner` None, the configured ids decide."""
-    project = project and project_of(project)
-    return Caller(
-        agent,
-        session,
-        user,
-        project,
-        group,
-        is_owner(owner, user or "", group, home.owner_ids(agent) if owner is None else ()),
-    )
+    """The caller that these arguments of `Memory` describe. With `owner` None, the configured ids decide."""
+    if project:
+        project = project_of(project)
+    if owner is None:
+        owner = is_owner(None, user or "", group, home.owner_ids(agent))
+    return Caller(agent=agent, session=session, user=user, project=project, group=group, owner=bool(owner))
 
 
-def _log(message: str) -> None:
+def _parse_day(given: date | str) -> date:
+    time = parse_time(str(given))
+    if time is None:
+        raise UsageError(f"{given!r} is not a date. Write it year first, as in 2026-04-05.")
+    return time.date()
+
+
+def _log_warning(message: str) -> None:
     import logging
 
     logging.getLogger("automemory").warning("%s", message)

@@ -13,9 +13,9 @@ from datetime import datetime, timedelta
 from http.client import HTTPConnection
 from pathlib import Path
 
-from automemory import Memory
 from automemory.hub.keys import Keys
 from automemory.hub.teams import Teams
+from automemory.scopes import ScopeKind
 from benchmarks.history import messages, questions
 from benchmarks.homes import configure
 
@@ -54,7 +54,7 @@ def imports(count: int) -> list[dict]:
 
 
 def in_process(teams: Teams, asked: list[str]) -> float:
-    with Memory.from_context(teams.context("load", "a0", "agent:")) as memory:
+    with teams.memory("load", "a0", ScopeKind.AGENT) as memory:
         memory.search(asked[0])
         start = time.perf_counter()
         for query in asked:
@@ -84,7 +84,7 @@ def main() -> None:
                     break
                 time.sleep(0.2)
             rate, failed = load(port, keys, "/api/v1/chat-memory/import", imports(given.messages))
-            with Memory.from_context(teams.context("load", "a0")) as memory:
+            with teams.memory("load", "a0") as memory:
                 logged = sum(kinds["log"] for kinds in memory.stats().values())
                 print(
                     f"imported {rate * BATCH:.0f} a second; {failed} errors; {logged:,} of {given.messages:,} logged",

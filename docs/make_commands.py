@@ -8,6 +8,7 @@ import click
 from automemory.cli.commands import cli
 
 PAGE = Path(__file__).with_name("commands.md")
+HELP_WIDTH = 100
 INTRODUCTION = """# Commands
 
 <!-- Written by `make docs`. -->
@@ -18,14 +19,17 @@ wrong usage. The fields of `--json` are in [Python and JSON](python.md).
 
 
 def sections(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=100)
+    """The help of a command, or of each command in a group. Only the outermost group has a section of its own."""
+    context = click.Context(command, parent, name, terminal_width=HELP_WIDTH)
     if parent is None or not isinstance(command, click.Group):
         yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
-    for child_name, child in getattr(command, "commands", {}).items():
-        yield from sections(child, child_name, context)
+    if isinstance(command, click.Group):
+        for child_name, child in command.commands.items():
+            yield from sections(child, child_name, context)
 
 
 def page() -> str:
+    """The whole text of commands.md."""
     return "\n".join([INTRODUCTION, *sections(cli, "automemory", None)])
 
 

@@ -9,24 +9,35 @@ from automemory.errors import AutomemoryError, describe
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    """Run the command in `sys.argv`. A failure is one line on stderr, and an exit code."""
+    _print_in_utf8()
     try:
-        if command := quick_command(sys.argv[1:]):
-            command()
-            _exit_now()
-        else:
-            from automemory.cli.commands import cli
-
-            cli(prog_name="automemory")
+        _run_command()
     except BrokenPipeError:
+        # The reader has left, as `head` does. Python flushes stdout once more when it exits, which must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (AutomemoryError, OSError) as error:
         from automemory.cli.output import tell
 
         tell(f"automemory: {describe(error)}")
-        sys.exit(getattr(error, "exit_code", 1))
+        sys.exit(error.exit_code if isinstance(error, AutomemoryError) else 1)
+
+
+def _print_in_utf8() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
+def _run_command() -> None:
+    command = quick_command(sys.argv[1:])
+    if command:
+        command()
+        _exit_now()
+        return
+    from automemory.cli.commands import cli
+
+    cli(prog_name="automemory")
 
 
 def _exit_now() -> None:

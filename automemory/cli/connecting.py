@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from automemory.cli import options
+from automemory.cli.init import init_agent
 from automemory.cli.output import finish, show, show_json, tell
-from automemory.cli.starting import init_agent
 from automemory.errors import AutomemoryError, describe
 from automemory.home.home import Home
 from automemory.hosts.events import HOSTS

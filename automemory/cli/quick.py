@@ -1,118 +1,70 @@
-"""`recall`, `hook` and `run`, without the CLI framework, whose import alone would break their speed targets."""
+"""Parses `recall`, `hook` and `run` without click, whose import alone would break their speed targets."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from automemory.paths import find_home
 
-_Recalled = tuple[tuple[list[dict[str, object]], str], list[str]]  # the records and their block, and the problems
-_VALUES = {"recall": ("home", "agent", "session", "user", "project"), "hook": ("home", "agent"), "run": ("home",)}
-_FLAGS = {"recall": ("json",), "hook": (), "run": ("json", "all", "dry-run")}
+_NO_COMMAND = ""  # The options that come before the command's name are listed under this.
+_VALUE_OPTIONS = {_NO_COMMAND: ("home",), "recall": ("agent", "session", "user", "project"), "hook": ("agent",)}
+_FLAGS = {"recall": ("json",), "run": ("json", "all", "dry-run")}
+
+
+class _Arguments:
+    """A command line, taken apart. Options are named without their dashes."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self.values: dict[str, str] = {}
+        self.flags: set[str] = set()
 
 
 def quick_command(argv: list[str]) -> Callable[[], None] | None:
-    """None for anything unusual, which click then parses, or explains."""
-    words: list[str] = []
-    values: dict[str, str] = {}
-    flags: set[str] = set()
-    remaining = iter(argv)
-    for word in remaining:
-        if not word.startswith("-"):
-            words.append(word)
-        elif words and word[2:] in _FLAGS.get(words[0], ()):
-            flags.add(word[2:])
-        elif word[2:] in (_VALUES.get(words[0], ())[1:] if words else ("home",)) and (value := next(remaining, "")):
-            values[word[2:]] = value
-        else:
-            return None
+    """The command, ready to be called. None for anything unusual, which click then parses, or explains."""
+    arguments = _parse(argv)
+    if arguments is None:
+        return None
+    values = arguments.values
+    flags = arguments.flags
     home = find_home(values.pop("home", None))
-    match words:
+    match arguments.words:
         case ["recall", prompt]:
-            return partial(recall, home, prompt, values, "json" in flags)
+            from automemory.cli.quick_recall import show_recall
+
+            return partial(show_recall, home, prompt, values, as_json="json" in flags)
         case ["hook", "openclaw" | "claude-code" | "codex" as host]:
             from automemory.connect.hook import run_hook
 
             return partial(run_hook, home, host, values.get("agent", "main"))
         case ["run", *agents]:
-            return partial(run, home, agents, "all" in flags, "json" in flags, dry_run="dry-run" in flags)
+            from automemory.cli.quick_run import run_routine
+
+            return partial(
+                run_routine,
+                home,
+                agents,
+                all_agents="all" in flags,
+                dry_run="dry-run" in flags,
+                as_json="json" in flags,
+            )
     return None
 
 
-def recall(home: str, prompt: str, caller: dict[str, str], as_json: bool) -> None:
-    from automemory.cli.output import finish, show, show_json, tell
-    from automemory.remote.service_client import ServiceClient, ask_or_do
-
-    if "project" in caller:
-        from automemory.paths import project_of
-
-        caller["project"] = project_of(caller["project"])
-    client = ServiceClient(home, caller, tell)
-
-    def ask() -> _Recalled:
-        return client.shown_recall(prompt), client.problems
-
-    do_here = partial(_recall_here, home, prompt, caller)
-    (records, block), problems = ask_or_do(ask, do_here, on_timeout=do_here)
-    if as_json:
-        show_json(records)
-    else:
-        show(block)
-    finish(problems)
-
-
-def _recall_here(home: str, prompt: str, caller: dict[str, str]) -> _Recalled:
-    from automemory.cli.output import tell
-    from automemory.memory import Memory
-
-    with Memory(
-        caller.get("agent", "main"),
-        home,
-        session=caller.get("session"),
-        user=caller.get("user"),
-        project=caller.get("project"),
-        vectors=False,
-        notify=tell,
-    ) as memory:
-        return memory.shown_recall(prompt), memory.problems
-
-
-def run(
-    home: str,
-    agents: Sequence[str],
-    everyone: bool,
-    as_json: bool,
-    step: str | None = None,
-    dry_run: bool = False,
-    rebuild: bool = False,
-) -> None:
-    """The whole routine, or one `step`."""
-    from automemory.cli.output import show, show_json, tell
-    from automemory.cli.report import render_report
-    from automemory.memory import Memory
-    from automemory.records import STEPS
-
-    reports = []
-    for agent in chosen_agents(home, agents, everyone):
-        with Memory(agent, home, notify=tell) as memory:
-            reports.append(
-                memory.run([step] if step else STEPS, dry_run=dry_run, finish=step == "index", rebuild=rebuild)
-            )
-            show("" if as_json else render_report(reports[-1], memory.settings.language))
-    if as_json:
-        show_json([report.to_json() for report in reports])
-    if not all(report.ok for report in reports):
-        sys.exit(1)
-
-
-def chosen_agents(home: str, agents: Sequence[str], everyone: bool) -> list[str]:
-    """All are checked before the first is worked on."""
-    import os
-    from pathlib import Path
-
-    from automemory.home.home import Home
-
-    place = Home(Path(home), os.environ)
-    for agent in agents:
-        place.check_agent(agent)
-    return place.agents() if everyone else list(dict.fromkeys(agents)) or ["main"]
+def _parse(argv: list[str]) -> _Arguments | None:
+    """None if an option is not one of those above, or lacks its value."""
+    arguments = _Arguments()
+    remaining = iter(argv)
+    for word in remaining:
+        if not word.startswith("-"):
+            arguments.words.append(word)
+            continue
+        command = arguments.words[0] if arguments.words else _NO_COMMAND
+        option = word[len("--") :]
+        if option in _FLAGS.get(command, ()):
+            arguments.flags.add(option)
+            continue
+        value = next(remaining, "")
+        if option not in _VALUE_OPTIONS.get(command, ()) or not value:
+            return None
+        arguments.values[option] = value
+    return arguments

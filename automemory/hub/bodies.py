@@ -9,29 +9,54 @@ from automemory.external.team.client import MAX_HITS, MAX_QUERY_CHARS
 from automemory.external.team.outbox import MAX_BATCH
 
 MAX_MESSAGE_CHARS = 8192
+_MAX_SESSION_CHARS = 200
+_DEFAULT_LIMIT = 5
+_MAX_LIMIT = 2 * MAX_HITS
+
+# Between these, a time can be converted to any zone and to a timestamp.
+_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
+_LATEST = datetime(9000, 1, 1, tzinfo=UTC)
+_Time = Annotated[datetime, Field(gt=_EARLIEST, lt=_LATEST)]
 
 
 class Search(BaseModel):
+    """A query, and how many hits are wanted."""
+
     query: str = Field(min_length=1, max_length=MAX_QUERY_CHARS)
-    limit: int = Field(5, ge=1, le=2 * MAX_HITS, validation_alias=AliasChoices("top_k", "limit"))
+    limit: int = Field(_DEFAULT_LIMIT, ge=1, le=_MAX_LIMIT, validation_alias=AliasChoices("top_k", "limit"))
 
 
 class WikiSearch(Search):
+    """A search in a knowledge base of documents."""
+
     wiki_id: str | None = None
 
 
 class CodeSearch(Search):
+    """A search in a knowledge base of code."""
+
     code_graph_id: str | None = None
 
 
 class ImportedMessage(BaseModel):
+    """One message of a conversation."""
+
     role: Literal["user", "assistant"]
     content: str = Field(max_length=MAX_MESSAGE_CHARS)
-    ts: Annotated[datetime, Field(gt=datetime(1971, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))] | None = (
-        None
-    )
+    ts: _Time | None = None
+
+    @property
+    def utc_time(self) -> datetime | None:
+        """The time of the message. One without a zone is taken to be in UTC."""
+        if self.ts is None:
+            return None
+        if self.ts.tzinfo is None:
+            return self.ts.replace(tzinfo=UTC)
+        return self.ts.astimezone(UTC)
 
 
 class Import(BaseModel):
-    session_id: str = Field("default", min_length=1, max_length=200)
+    """Messages of one conversation, oldest first."""
+
+    session_id: str = Field("default", min_length=1, max_length=_MAX_SESSION_CHARS)
     messages: list[ImportedMessage] = Field(min_length=1, max_length=MAX_BATCH)

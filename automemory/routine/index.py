@@ -1,141 +1,164 @@
 """Step 4: indexes the files that changed, and embeds the passages that changed."""
 
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from automemory.context import Context
 from automemory.errors import UnavailableError
-from automemory.home import files
 from automemory.index.database import transaction
+from automemory.index.indexes import Indexes
+from automemory.index.keywords import FileState, KeywordIndex
 from automemory.index.refresh import UNSUPPORTED, refresh
-from automemory.records import Step
+from automemory.records import Step, StepName
+from automemory.routine.index_state import IndexedFile, IndexState
 from automemory.scopes import FOLDER_KINDS
-from automemory.state.changes import locked
+from automemory.settings import Settings
 
-STATE_VERSION = 1
+if TYPE_CHECKING:
+    from automemory.index.vectors.semantic import SemanticIndex
+
 _PROGRESS_SECONDS = 5
+_NO_TIMEOUT = -1  # as `Lock.acquire` spells it
+
+
+class IndexOutcome(NamedTuple):
+    """What the index step did."""
+
+    step: Step
+    keywords_only: bool  # the model or the vector store could not be used
+
+    @property
+    def can_continue(self) -> bool:
+        """Whether passages still wait, and more time would get them embedded."""
+        return bool(self.step.counts["waiting"]) and not self.keywords_only
 
 
 def index(context: Context, seconds: float | None, rebuild: bool = False) -> Step:
-    """Embeds for at most `seconds`. With no limit the job must be finished, so a fallback is a problem."""
+    """Run `update_indexes` as a step of the routine."""
+    return update_indexes(context, seconds, rebuild).step
+
+
+def update_indexes(context: Context, seconds: float | None, rebuild: bool = False) -> IndexOutcome:
+    """Bring the keyword index in step with the files, and then embed for at most `seconds`.
+
+    With no limit the job must be finished, so falling back on keywords is a problem and not only a warning.
+    """
+    settings = context.settings
     scopes = indexed_scopes(context)
-    _clear(context, scopes if rebuild else [])
-    problems = refresh(context.indexes.stored_keywords, context.home, scopes).problems
-    states = {
-        (scope, path): state for scope in scopes for path, state in context.indexes.stored_keywords.files(scope).items()
-    }
+    keywords = context.indexes.stored_keywords
+    existing_scopes = {*context.home.scopes(), *context.access.readable()}
+    _drop_outdated_files(keywords, existing_scopes, rebuilt_scopes=scopes if rebuild else [])
+    problems = refresh(keywords, context.home, scopes).problems
+    states = _file_states(keywords, scopes)
     warnings = [state.problem for state in states.values() if state.problem and state.hash == UNSUPPORTED]
-    counts = {"files": 0, "embedded": 0, "waiting": 0}
-    behind = set()
-    if context.settings.embedding.provider != "none" and states and context.indexes.uses_vectors:
+
+    embedding = _Embedding(context.indexes, settings, scopes, context.notify)
+    has_model = settings.embedding.provider != "none" and context.indexes.uses_vectors
+    unfinished: set[IndexedFile] = set()
+    keywords_only = False
+    if states and has_model and not context.dry_run:
         try:
-            behind = _embed(context, scopes, seconds, rebuild, counts)
+            unfinished = embedding.run(seconds, rebuild)
         except UnavailableError as error:
-            (problems if seconds is None else warnings).append(f"Indexed by keywords only: {error}")
-            behind = set(states)
-    if context.settings.rerank.provider == "local" and not context.dry_run:
-        warnings += _fetch_reranker(context)
-    hashes = {place: state.hash for place, state in states.items() if not state.problem}
-    counts["files"] = _advance_state(context, hashes, behind, rebuild)
-    return Step("index", counts, tuple(warnings), tuple(problems))
+            keywords_only = True
+            unfinished = set(states)
+            messages = problems if seconds is None else warnings
+            messages.append(f"Indexed by keywords only: {error}")
+    if settings.rerank.provider == "local" and not context.dry_run:
+        warnings += _fetch_reranker(settings, context.home.data_folder, context.notify)
+
+    hashes = {file: state.hash for file, state in states.items() if not state.problem}
+    index_state = IndexState(context.home, context.caller.agent)
+    changed_files = index_state.update(hashes, unfinished, rebuild=rebuild, dry_run=context.dry_run)
+    counts = {"files": changed_files, "embedded": embedding.embedded, "waiting": embedding.waiting}
+    step = Step(StepName.INDEX.value, counts, warnings=tuple(warnings), problems=tuple(problems))
+    return IndexOutcome(step, keywords_only)
 
 
 def indexed_scopes(context: Context) -> list[str]:
     """What the agent reads, and the scopes that follow a caller, unless it would embed them with a model of its own."""
-    has_own = "embedding" in context.home.config.agents.get(context.caller.agent, {})
-    others = [] if has_own else [scope for scope in context.home.scopes() if scope.startswith(FOLDER_KINDS)]
-    return list(dict.fromkeys([*context.access.readable(), *others]))
+    scopes = list(context.access.readable())
+    has_own_model = "embedding" in context.home.config.agents.get(context.caller.agent, {})
+    if not has_own_model:
+        scopes += filter(_follows_a_caller, context.home.scopes())
+    return list(dict.fromkeys(scopes))
 
 
-def _clear(context: Context, rebuilt: list[str]) -> None:
+def _follows_a_caller(scope: str) -> bool:
+    return any(kind.includes(scope) for kind in FOLDER_KINDS)
+
+
+def _drop_outdated_files(keywords: KeywordIndex, existing_scopes: set[str], rebuilt_scopes: list[str]) -> None:
     """Empty the scopes that are being rebuilt, and those that are gone. Files that needed an extra get another try."""
-    keywords, existing = context.indexes.stored_keywords, {*context.home.scopes(), *context.access.readable()}
     for scope in keywords.scopes():
+        drop_all = scope in rebuilt_scopes or scope not in existing_scopes
         for path, state in keywords.files(scope).items():
-            if scope in rebuilt or scope not in existing or state.hash == UNSUPPORTED:
+            if drop_all or state.hash == UNSUPPORTED:
                 with transaction(keywords.database):
                     keywords.put(scope, path, None, [])
 
 
-def _embed(
-    context: Context, scopes: list[str], seconds: float | None, rebuild: bool, counts: dict[str, int]
-) -> set[tuple[str, str]]:
-    """Returns the scope and path of each file that is still not fully embedded."""
-    if context.dry_run:
-        return set()
-    semantic = context.indexes.vectors(may_wait=True)
-    try:
-        if context.indexes.shared_store.updating.acquire(timeout=-1 if seconds is None else seconds):
-            try:
-                if rebuild:
-                    semantic.reset()
-                elif context.settings.vectors.store != "embedded":
-                    semantic.verify(scopes)
-                semantic.update(scopes, seconds, _progress(context, counts, semantic.waiting(scopes)))
-            finally:
-                context.indexes.shared_store.updating.release()
-    finally:
-        counts["waiting"] = semantic.waiting(scopes)
-    return {(scope, path) for scope, path, _ in semantic.behind(scopes)}
+def _file_states(keywords: KeywordIndex, scopes: list[str]) -> dict[IndexedFile, FileState]:
+    states = {}
+    for scope in scopes:
+        for path, state in keywords.files(scope).items():
+            states[IndexedFile(scope, path)] = state
+    return states
 
 
-def _progress(context: Context, counts: dict[str, int], total: int) -> Callable[[int], None]:
-    told = 0.0
+class _Embedding:
+    """One round of embedding. Its counts are right even if it fails halfway."""
 
-    def advance(embedded: int) -> None:
-        nonlocal told
-        counts["embedded"] += embedded
-        told = told or time.monotonic()
-        if embedded and time.monotonic() - told > _PROGRESS_SECONDS:
-            told = time.monotonic()
-            context.notify(f"Embedded {counts['embedded']:,} of {total:,} passages.")
+    def __init__(self, indexes: Indexes, settings: Settings, scopes: list[str], notify: Callable[[str], None]) -> None:
+        self.embedded = 0
+        self.waiting = 0
+        self._indexes = indexes
+        self._store_is_remote = settings.vectors.store != "embedded"
+        self._scopes = scopes
+        self._notify = notify
+        self._total = 0
+        self._reported_at: float | None = None
 
-    return advance
+    def run(self, seconds: float | None, rebuild: bool) -> set[IndexedFile]:
+        """Embed what is waiting, and return the files that are still not fully embedded."""
+        semantic = self._indexes.vectors(may_wait=True)
+        lock = self._indexes.shared_store.updating
+        try:
+            if lock.acquire(timeout=_NO_TIMEOUT if seconds is None else seconds):
+                try:
+                    self._update(semantic, seconds, rebuild)
+                finally:
+                    lock.release()
+        finally:
+            self.waiting = semantic.waiting(self._scopes)
+        return {IndexedFile(scope, path) for scope, path, _ in semantic.behind(self._scopes)}
+
+    def _update(self, semantic: "SemanticIndex", seconds: float | None, rebuild: bool) -> None:
+        if rebuild:
+            semantic.reset()
+        elif self._store_is_remote:
+            semantic.verify(self._scopes)
+        self._total = semantic.waiting(self._scopes)
+        semantic.update(self._scopes, seconds, self._count_batch)
+
+    def _count_batch(self, size: int) -> None:
+        self.embedded += size
+        now = time.monotonic()
+        if self._reported_at is None:
+            self._reported_at = now
+        if size and now - self._reported_at > _PROGRESS_SECONDS:
+            self._reported_at = now
+            self._notify(f"Embedded {self.embedded:,} of {self._total:,} passages.")
 
 
-def _fetch_reranker(context: Context) -> list[str]:
+def _fetch_reranker(settings: Settings, data_folder: Path, notify: Callable[[str], None]) -> list[str]:
+    """Download the reranker if it is missing, since a search cannot wait for that. Returns the warnings."""
     from automemory.recall.rerank import model_source
 
     try:
-        model_source(context.settings.rerank, context.home.data_folder).folder(context.notify)
+        model_source(settings.rerank, data_folder).folder(notify)
     except UnavailableError as error:
         return [f"Hits are not reranked: {error}"]
     return []
-
-
-def _advance_state(
-    context: Context, hashes: dict[tuple[str, str], str], behind: set[tuple[str, str]], rebuild: bool
-) -> int:
-    """Record the files that are fully indexed. Returns how many differ from what the state had."""
-    own = f"agent:{context.caller.agent}"
-    workspace = context.home.workspace(context.caller.agent)
-    path = workspace / ".openclaw" / ".index-state.json"
-    roots = {scope: f"{context.home.folders(scope)[0].root}/" for scope in (own, "global")}
-    # Other scopes stay out: people publish their workspaces, and a file's name can be private.
-    names = {
-        (scope, file): ("" if scope == own else "shared/")
-        + file.removeprefix(roots[scope]).removeprefix(str(context.home.root))
-        for scope, file in hashes
-        if scope in roots
-    }
-    stored = _stored_state(path)
-    before = {} if rebuild else stored or {}
-    current = {name: hashes[place] for place, name in names.items()}
-    after = {name: before.get(name, "") if place in behind else hashes[place] for place, name in names.items()}
-    after = {name: digest for name, digest in sorted(after.items()) if digest}
-    if after != stored and (after or path.exists()) and not context.dry_run:
-        with locked(context.home.root):
-            files.replace(
-                path, json.dumps({"version": STATE_VERSION, "files": after}, indent=1, ensure_ascii=False).encode()
-            )
-    return sum(before.get(name) != current.get(name) for name in {*before, *current})
-
-
-def _stored_state(path: Path) -> dict[str, str] | None:
-    """None if it is missing, damaged, or Auto Memory's bare number."""
-    try:
-        return dict(json.loads(path.read_bytes())["files"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None

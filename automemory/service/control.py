@@ -1,5 +1,6 @@
 """Starts and stops the service, and tells whether it runs."""
 
+import math
 import os
 import signal
 import time
@@ -14,70 +15,99 @@ from automemory.paths import state_folder
 from automemory.remote.launch import is_locked, launch, note_starting, starting_pid
 from automemory.remote.service_client import NotRunningError, ServiceClient
 
-_START_SECONDS, _STOP_SECONDS = 120, 30
-State = dict[str, object]
+State = dict[str, object]  # "running", "pid" and "on_demand", as `service status --json` prints them
+
+_START_SECONDS = 120
+_STOP_SECONDS = 30
+_POLL_SECONDS = 0.05
+_LOCK_WAIT_SECONDS = 1  # `is_locked` takes the lock for a moment
 
 
 def status(home: str, *, stay: bool = False) -> State:
+    """What the service says of itself. With `stay`, one that a hook started will not exit when idle."""
     client = ServiceClient(home)
     try:
-        return client.stay() if stay else client.status()
+        if stay:
+            return client.stay()
+        return client.status()
     except NotRunningError:
         return {"running": False, "pid": None, "on_demand": False}
 
 
 def start(home: str) -> State:
-    """Returns when the service is ready to answer."""
-    deadline, child = time.monotonic() + _START_SECONDS, 0
-    while not (state := status(home, stay=True))["running"]:
-        if not child and not is_locked(home):
-            child = launch(home, "service", "run")
-        elif time.monotonic() > deadline or (child and _has_ended(child) and not is_locked(home)):
+    """Start the service unless it runs, and return when it is ready to answer."""
+    deadline = time.monotonic() + _START_SECONDS
+    child_pid = None
+    while True:
+        state = status(home, stay=True)
+        if state["running"]:
+            return state
+        if child_pid is None and not is_locked(home):
+            child_pid = launch(home, "service", "run")
+        elif time.monotonic() > deadline or _failed_to_start(home, child_pid):
             log = Path(state_folder(home), "service.log")
-            last = log.read_text(errors="replace").strip().rpartition("\n")[2] if log.exists() else ""
-            raise AutomemoryError(f"the service did not start. {log}: {last}")
-        time.sleep(0.05)
-    return state
+            raise AutomemoryError(f"the service did not start. {log}: {_last_line(log)}")
+        time.sleep(_POLL_SECONDS)
 
 
 def stop(home: str) -> bool:
-    """Returns whether there was a service, running or still starting."""
-    # An old process id counts only while the lock is held: it may be another program's by now.
-    pid = starting_pid(home, float("inf")) if is_locked(home) else starting_pid(home)
+    """Stop the service. Returns whether there was one, running or still starting."""
+    pid = _service_pid(home)
     if not pid or _has_ended(pid):
         return False
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
         deadline = time.monotonic() + _STOP_SECONDS
-        time.sleep(0.05)
+        time.sleep(_POLL_SECONDS)
         while is_locked(home):
             if time.monotonic() > deadline:
                 os.kill(pid, signal.SIGKILL)
-            time.sleep(0.05)
+            time.sleep(_POLL_SECONDS)
     Path(state_folder(home), "service.pid").unlink(missing_ok=True)
     return True
 
 
 @contextmanager
 def hold_lock(home: str, on_demand: bool) -> Iterator[None]:
-    """One service to a home. One that is meant to stay takes over from one that a hook started."""
+    """Be the home's only service. One that is meant to stay takes over from one that a hook started."""
     if not on_demand and status(home)["on_demand"]:
         stop(home)
+    lock = FileLock(os.path.join(state_folder(home), "service.lock"))
     try:
-        held = FileLock(os.path.join(state_folder(home), "service.lock")).acquire(timeout=1)
+        held = lock.acquire(timeout=_LOCK_WAIT_SECONDS)
     except Timeout:
         raise AutomemoryError(f"a service is already running for {home}.") from None
     with held:
         note_starting(home, os.getpid())
         yield
+        # `state_folder` would create the folder again, and the service may be ending because the home was deleted.
         Path(home, "automemory", "state", "service.pid").unlink(missing_ok=True)
+
+
+def _service_pid(home: str) -> int:
+    """An old process id counts only while the lock is held: it may be another program's by now."""
+    if is_locked(home):
+        return starting_pid(home, math.inf)
+    return starting_pid(home)
+
+
+def _failed_to_start(home: str, child_pid: int | None) -> bool:
+    """A child that ended has not failed if another service won the lock."""
+    return child_pid is not None and _has_ended(child_pid) and not is_locked(home)
 
 
 def _has_ended(pid: int) -> bool:
     with suppress(ChildProcessError):
-        os.waitpid(pid, os.WNOHANG)
+        os.waitpid(pid, os.WNOHANG)  # A child of ours seems alive until it is reaped.
     try:
         os.kill(pid, 0)
     except (ProcessLookupError, PermissionError):
         return True
     return False
+
+
+def _last_line(path: Path) -> str:
+    if not path.exists():
+        return ""
+    text = path.read_text(errors="replace").strip()
+    return text.rpartition("\n")[2]

@@ -6,127 +6,157 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
-from datetime import UTC, datetime
-from functools import partial
+from enum import StrEnum
 from pathlib import Path
-
-from apscheduler.schedulers.background import BackgroundScheduler
+from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home.home import Home
 from automemory.remote.launch import command, note_starting
-from automemory.remote.service_client import build_stamp, socket_path
-from automemory.service.control import hold_lock
+from automemory.remote.service_client import Method, build_stamp, socket_path
+from automemory.service.control import State, hold_lock
 from automemory.service.jobs import Jobs
 from automemory.service.requests import bind
+from automemory.service.schedule import Schedule
 from automemory.service.watcher import Watcher
-from automemory.text.dates import now
 
-_TICK_SECONDS, _LOOK_SECONDS = 0.1, 0.5
+_TICK_SECONDS = 0.1
+_RELOAD_SECONDS = 0.5
+_THREAD_SWITCH_SECONDS = 0.001  # A recall must not queue behind a background thread.
+_SECONDS_PER_MINUTE = 60
 _MAX_LOG_BYTES = 1_000_000
-_ROUTINE = ("archive", "capture", "digest")  # the keeper indexes, in slices; nobody would read a brief
+
 _log = logging.getLogger("automemory")
 
 
+class _Ending(StrEnum):
+    """What the process does once the service has shut down."""
+
+    EXIT = "exit"
+    RESTART = "restart"
+
+
+class _Version(NamedTuple):
+    """The program and the settings. When either changes, the service restarts."""
+
+    build: str
+    config: bytes
+
+
 def serve(root: Path, on_demand: bool) -> None:
-    """Returns when told to stop or, if started `on_demand`, when idle. After an upgrade it becomes the new version."""
+    """Serve until told to stop or, if started `on_demand`, until idle. After an upgrade, become the new version."""
     logging.basicConfig(format="%(asctime)s %(message)s")
     _log.setLevel(logging.INFO)
-    sys.setswitchinterval(0.001)  # a recall must not queue behind a background thread
-    service = _Service(root, on_demand)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: service.stop())
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    service = _Service(root, exits_when_idle=on_demand)
+    for stop_signal in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop_signal, lambda *_: service.stop())
     with hold_lock(str(root), on_demand):
-        restart = service.run()
-    if restart:
-        note_starting(str(root), os.getpid())
-        os.execv(sys.executable, command(str(root), "service", "run", *["--on-demand"] * service.on_demand))
+        ending = service.run()
+    if ending == _Ending.RESTART:
+        _restart(str(root), service.exits_when_idle)
+
+
+def _restart(home: str, on_demand: bool) -> None:
+    arguments = ["service", "run"]
+    if on_demand:
+        arguments.append("--on-demand")
+    note_starting(home, os.getpid())
+    os.execv(sys.executable, command(home, *arguments))
 
 
 class _Service:
-    def __init__(self, root: Path, on_demand: bool) -> None:
-        self._root, self.on_demand = root, on_demand
-        self._stamp = self._current_stamp()
+    def __init__(self, root: Path, exits_when_idle: bool) -> None:
+        self.exits_when_idle = exits_when_idle
+        self._root = root
+        self._socket = Path(socket_path(str(root)))
+        self._started_version = _current_version(root)
         self._home = Home(root, os.environ)
+        self._state_folder = self._home.data_folder / "state"
         self._stopping = False
-        self._asked = time.monotonic()
-        self._trouble = ""
+        self._last_request_at = time.monotonic()
+        self._last_problem = ""
 
     def stop(self) -> None:
         self._stopping = True
 
-    def run(self) -> bool:
-        """Returns whether to start again."""
-        with ExitStack() as stack:
-            jobs, watcher, path = Jobs(self._root), Watcher(), socket_path(str(self._root))
-            stack.callback(jobs.close)
-            stack.callback(watcher.stop)
-            jobs.warm(self._home.agents())
-            server = stack.enter_context(bind(path, jobs, self._control))
+    def run(self) -> _Ending:
+        """Start each part, serve, and stop the parts in the reverse order."""
+        with ExitStack() as cleanup:
+            jobs = Jobs(self._root)
+            cleanup.callback(jobs.close)
+            watcher = Watcher()
+            cleanup.callback(watcher.stop)
+            jobs.warm_up(self._home.agents())
+
+            server = cleanup.enter_context(bind(self._socket, jobs, self._note_request))
             threading.Thread(target=server.serve_forever, args=(_TICK_SECONDS,), daemon=True).start()
-            stack.callback(server.shutdown)
-            stack.callback(Path(path).unlink, missing_ok=True)
-            scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-            scheduler.start()
-            stack.callback(scheduler.shutdown, wait=False)
+            cleanup.callback(server.shutdown)
+            cleanup.callback(self._socket.unlink, missing_ok=True)
+
+            schedule = Schedule(jobs)
+            schedule.start()
+            cleanup.callback(schedule.stop)
             _log.info("The service is ready.")
-            return self._loop(jobs, watcher, partial(self._schedule, scheduler, jobs), Path(path))
+            return self._loop(jobs, watcher, schedule)
 
-    def _loop(self, jobs: Jobs, watcher: Watcher, schedule: Callable[[], None], socket: Path) -> bool:
-        looked, idle_seconds = 0.0, self._home.config.settings("main").service.idle_minutes * 60
+    def _loop(self, jobs: Jobs, watcher: Watcher, schedule: Schedule) -> _Ending:
+        idle_limit = self._home.config.settings("main").service.idle_minutes * _SECONDS_PER_MINUTE
+        reloaded_at = 0.0
         while not self._stopping:
-            if time.monotonic() - looked > _LOOK_SECONDS:
-                looked = time.monotonic()
-                if not (self._home.data_folder / "state").exists():
-                    return False
-                if self._look(watcher, schedule) and (self._stamp != self._current_stamp() or not socket.exists()):
+            if time.monotonic() - reloaded_at > _RELOAD_SECONDS:
+                reloaded_at = time.monotonic()
+                if not self._state_folder.exists():  # The home was deleted.
+                    return _Ending.EXIT
+                settings_work = self._reload(watcher, schedule)
+                if settings_work and self._is_outdated():  # With broken settings, a restart would only fail.
                     _log.info("The settings or the program changed. Restarting.")
-                    return True
-                jobs.retry_due()
-            for agent in self._home.agents() if watcher.settled() else ():
-                jobs.index(agent)
-            if self.on_demand and time.monotonic() - self._asked > idle_seconds and not jobs.busy:
-                return False
+                    return _Ending.RESTART
+                jobs.start_due_retries()
+            if watcher.take_settled_edits():
+                for agent in self._home.agents():
+                    jobs.index(agent)
+            idle_seconds = time.monotonic() - self._last_request_at
+            if self.exits_when_idle and idle_seconds > idle_limit and not jobs.busy:
+                return _Ending.EXIT
             time.sleep(_TICK_SECONDS)
-        return False
+        return _Ending.EXIT
 
-    def _look(self, watcher: Watcher, schedule: Callable[[], None]) -> bool:
-        """Take up new agents and folders. False while the settings are broken: a restart would only fail."""
+    def _reload(self, watcher: Watcher, schedule: Schedule) -> bool:
+        """Take up new agents and folders. Returns whether that worked, and logs the reason once if it did not."""
         try:
-            self._current_stamp()
+            _current_version(self._root)  # This raises if config.toml cannot be read.
             self._home = self._home.reloaded()
             watcher.follow(self._home)
-            schedule()
-            if (
-                log := self._home.data_folder / "state" / "service.log"
-            ).exists() and log.stat().st_size > _MAX_LOG_BYTES:
-                os.truncate(log, 0)
+            schedule.add_new_agents(self._home)
+            _empty_if_too_large(self._state_folder / "service.log")
         except (OSError, AutomemoryError) as error:
-            if self._trouble != describe(error):
-                _log.error("%s", describe(error))
-            self._trouble = describe(error)
+            problem = describe(error)
+            if problem != self._last_problem:
+                _log.error("%s", problem)
+            self._last_problem = problem
             return False
         return True
 
-    def _schedule(self, scheduler: BackgroundScheduler, jobs: Jobs) -> None:
-        """The first run is at once, which makes up for any that were missed."""
-        for agent in self._home.agents():
-            if not scheduler.get_job(agent):
-                minutes = self._home.config.settings(agent).service.interval_minutes
-                scheduler.add_job(
-                    jobs.run, "interval", (agent, _ROUTINE), id=agent, minutes=minutes, next_run_time=datetime.now(UTC)
-                )
-                scheduler.add_job(
-                    jobs.run, "cron", (agent, ["digest"]), day_of_week="sun", hour=23, timezone=now().tzinfo
-                )
+    def _is_outdated(self) -> bool:
+        return self._started_version != _current_version(self._root) or not self._socket.exists()
 
-    def _control(self, method: str) -> dict[str, object]:
-        self.on_demand = self.on_demand and method != "stay"
-        self._asked = self._asked if method == "status" else time.monotonic()
-        return {"running": True, "pid": os.getpid(), "on_demand": self.on_demand}
+    def _note_request(self, method: str) -> State:
+        if method == Method.STAY:
+            self.exits_when_idle = False
+        if method != Method.STATUS:  # Polling the status must not keep the service alive.
+            self._last_request_at = time.monotonic()
+        return {"running": True, "pid": os.getpid(), "on_demand": self.exits_when_idle}
 
-    def _current_stamp(self) -> tuple[str, bytes]:
-        config = self._root / "automemory" / "config.toml"
-        return build_stamp(), config.read_bytes() if config.exists() else b""
+
+def _current_version(root: Path) -> _Version:
+    config_path = root / "automemory" / "config.toml"
+    if not config_path.exists():
+        return _Version(build_stamp(), b"")
+    return _Version(build_stamp(), config_path.read_bytes())
+
+
+def _empty_if_too_large(log: Path) -> None:
+    if log.exists() and log.stat().st_size > _MAX_LOG_BYTES:
+        os.truncate(log, 0)

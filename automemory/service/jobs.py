@@ -1,93 +1,146 @@
 """What the service does in the background: captures, the routine, embedding, and whatever waits on a server."""
 
 import logging
+import math
 import os
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from automemory.background.indexer import BackgroundIndexer
+from automemory.background.open_stores import OpenStores
+from automemory.background.problem_log import ProblemLog
 from automemory.background.worker import Worker
-from automemory.context import Context
 from automemory.home.home import Home
 from automemory.memory import Memory
-from automemory.records import Caller
-from automemory.routine.steps import background_steps
+from automemory.records import Caller, StepName
 
-_FIRST_WAIT_SECONDS, _MAX_WAIT_SECONDS = 2, 300
+if TYPE_CHECKING:
+    from automemory.memory import IndexOutcome
+
+Environ = Mapping[str, str]  # Variables override settings, so a job runs with those of the client that caused it.
+
+_FIRST_RETRY_SECONDS = 2
+_MAX_RETRY_SECONDS = 300
+
+# How long a shutdown waits for the job in hand.
+_CAPTURE_STOP_SECONDS = 10
+_SEND_STOP_SECONDS = 1
+_INDEX_STOP_SECONDS = 15
+
+_log = logging.getLogger("automemory")
+
+
+class _Retry(NamedTuple):
+    """The next attempt at what an agent could not send."""
+
+    due_at: float
+    wait_seconds: float
+    environ: Environ
 
 
 class Jobs:
+    """The service's work for one home. A job is only queued: no method but `warm_up` and `close` waits."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         # Three threads, so that neither a backlog of embedding nor a slow server holds up a capture.
-        self._keeper, self._capturing, self._sending = BackgroundIndexer(), Worker(), Worker()
-        self._retries: dict[str, tuple[float, float, Mapping[str, str]]] = {}  # when, the wait before it, and with what
-        self._calls: set[int] = set()
+        self._indexing = Worker()
+        self._capturing = Worker()
+        self._sending = Worker()
+        self._stores = OpenStores()
+        self._problem_log = ProblemLog()
+        self._indexer = BackgroundIndexer(self._indexing, self._problem_log)
+        self._retries: dict[str, _Retry] = {}
+        self._serving_threads: set[int] = set()
 
     @property
     def busy(self) -> bool:
-        return bool(self._calls) or self._capturing.busy or self._sending.busy or self._keeper.worker.busy
+        """Whether a request is being answered, or a job is running or waiting."""
+        return bool(self._serving_threads) or self._capturing.busy or self._sending.busy or self._indexing.busy
 
     @contextmanager
     def serving(self) -> Iterator[None]:
-        self._calls.add(threading.get_ident())
+        """Count as busy while this thread answers a request."""
+        self._serving_threads.add(threading.get_ident())
         try:
             yield
         finally:
-            self._calls.discard(threading.get_ident())
+            self._serving_threads.discard(threading.get_ident())
 
-    def warm(self, agents: list[str]) -> None:
+    def warm_up(self, agents: list[str]) -> None:
+        """Load the models and open the vector stores of these agents."""
         for agent in agents:
-            with closing(self._context(agent, os.environ)) as context:
-                self._keeper.warm(context)
+            with self._memory(agent, os.environ) as memory:
+                memory.keep_store_open(self._stores)
+                memory.warm_up()
 
-    def capture(self, agent: str, environ: Mapping[str, str]) -> None:
-        self.run(agent, ["capture"], environ)
+    def capture(self, agent: str, environ: Environ) -> None:
+        """Capture what is new in an agent's transcripts, and follow up."""
+        self.run(agent, [StepName.CAPTURE.value], environ)
 
-    def run(self, agent: str, steps: Sequence[str], environ: Mapping[str, str] = os.environ) -> None:
-        self._capturing.submit(f"{' '.join(steps)} {agent}", partial(self._run, agent, steps, environ))
+    def run(self, agent: str, steps: Sequence[str], environ: Environ = os.environ) -> None:
+        """Run some steps of the routine, and follow up."""
+        name = " ".join([*steps, agent])
+        self._capturing.submit(name, partial(self._run, agent, steps, environ))
 
-    def index(self, agent: str, environ: Mapping[str, str] = os.environ) -> None:
-        self._keeper.index_soon(agent, partial(self._context, agent, environ))
+    def index(self, agent: str, environ: Environ = os.environ) -> None:
+        """Index what changed, and embed all that is waiting."""
+        self._indexer.index_soon(agent, partial(self._index_slice, agent, environ))
 
-    def follow_up(self, agent: str, environ: Mapping[str, str]) -> None:
+    def follow_up(self, agent: str, environ: Environ) -> None:
+        """Do what a run in the service leaves for later: embedding, sending and distilling."""
         self.index(agent, environ)
-        self._sending.submit(f"send {agent}", partial(self._send, agent, environ))
+        self._send_soon(agent, environ)
 
-    def retry_due(self) -> None:
-        for agent, (when, wait, environ) in list(self._retries.items()):
-            if when <= time.monotonic():
-                self._retries[agent] = (float("inf"), wait, environ)
-                self._sending.submit(f"send {agent}", partial(self._send, agent, environ))
+    def start_due_retries(self) -> None:
+        """Send again for each agent whose wait is over."""
+        for agent, retry in list(self._retries.items()):
+            if retry.due_at <= time.monotonic():
+                # The entry stays, so that another failure can double its wait.
+                self._retries[agent] = retry._replace(due_at=math.inf)
+                self._send_soon(agent, retry.environ)
 
     def close(self) -> None:
-        self._capturing.stop(10)
-        self._sending.stop(1)
-        self._keeper.close()
+        """Stop the threads, and close the vector stores."""
+        self._capturing.stop(_CAPTURE_STOP_SECONDS)
+        self._sending.stop(_SEND_STOP_SECONDS)
+        self._indexing.stop(_INDEX_STOP_SECONDS)
+        self._stores.close()
 
-    def _run(self, agent: str, steps: Sequence[str], environ: Mapping[str, str]) -> None:
-        with Memory.from_context(self._context(agent, environ)) as memory:
+    def _run(self, agent: str, steps: Sequence[str], environ: Environ) -> None:
+        with self._memory(agent, environ) as memory:
             for step in memory.run(steps).steps:
-                self._keeper.report(agent, step)
+                self._problem_log.report(agent, step)
         self.follow_up(agent, environ)
 
-    def _send(self, agent: str, environ: Mapping[str, str]) -> None:
-        with closing(self._context(agent, environ)) as context:
-            steps = (
-                context.indexes.rebuilding_if_damaged(partial(background_steps, context))
-                if context.access.enabled
-                else []
-            )
-        for step in steps:
-            self._keeper.report(agent, step)
-        _, wait, _ = self._retries.pop(agent, (0, _FIRST_WAIT_SECONDS / 2, environ))
-        if any(step.counts.get("waiting") for step in steps):
-            wait = min(_MAX_WAIT_SECONDS, wait * 2)
-            self._retries[agent] = (time.monotonic() + wait, wait, environ)
+    def _index_slice(self, agent: str, environ: Environ) -> "IndexOutcome":
+        with self._memory(agent, environ) as memory:
+            memory.keep_store_open(self._stores)
+            return memory.index_slice()
 
-    def _context(self, agent: str, environ: Mapping[str, str]) -> Context:
-        return Context(Home(self.root, environ), Caller(agent), logging.getLogger("automemory").info, in_server=True)
+    def _send_soon(self, agent: str, environ: Environ) -> None:
+        self._sending.submit(f"send {agent}", partial(self._send, agent, environ))
+
+    def _send(self, agent: str, environ: Environ) -> None:
+        with self._memory(agent, environ) as memory:
+            steps = memory.run_background_steps()
+        for step in steps:
+            self._problem_log.report(agent, step)
+        last_retry = self._retries.pop(agent, None)
+        if any(step.counts.get("waiting") for step in steps):
+            wait = _next_wait(last_retry)
+            self._retries[agent] = _Retry(time.monotonic() + wait, wait, environ)
+
+    def _memory(self, agent: str, environ: Environ) -> Memory:
+        return Memory.in_home(Home(self.root, environ), Caller(agent), _log.info, in_server=True)
+
+
+def _next_wait(last_retry: _Retry | None) -> float:
+    if last_retry is None:
+        return _FIRST_RETRY_SECONDS
+    return min(_MAX_RETRY_SECONDS, 2 * last_retry.wait_seconds)

@@ -1,86 +1,126 @@
-"""Answers one request on the service's socket."""
+"""Answers one request on the service's socket. `remote/service_client.py` is the other end."""
 
 import json
 import logging
 import os
 import socketserver
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.home.home import Home
 from automemory.memory import Memory, caller_of
-from automemory.remote.service_client import build_stamp
+from automemory.remote.service_client import Method, build_stamp
+from automemory.service.control import State
 from automemory.service.jobs import Jobs
 
 MAX_REQUEST_BYTES = 20_000_000
-_CALLS = ("search", "recall", "shown_recall", "run", "before_turn")
+_OWNER_ONLY_FOLDER = 0o700
+_OWNER_ONLY_FILE = 0o600
+
+_ABOUT_THE_SERVICE = (Method.STATUS, Method.STAY)
+# A turn is waiting for these, so the client is told how long the settings allow.
+_WITH_DEADLINE = (Method.RECALL, Method.SHOWN_RECALL, Method.BEFORE_TURN)
+# Each of these is the name of a method of `Memory`. No other can be called from outside.
+_MEMORY_METHODS = (Method.SEARCH, Method.RUN, *_WITH_DEADLINE)
+
+_log = logging.getLogger("automemory")
+
+
+class _Request(NamedTuple):
+    build: str
+    home: str
+    environ: Mapping[str, str]
+    method: str  # a `Method`, unless the client is of another build
+    caller: Mapping[str, Any]  # keyword arguments of `caller_of`
+    arguments: Mapping[str, Any]  # keyword arguments of the method
+
+    @classmethod
+    def parse(cls, line: bytes) -> "_Request":
+        fields = json.loads(line)
+        return cls(**{name: fields[name] for name in cls._fields})
 
 
 class Server(socketserver.ThreadingUnixStreamServer):
+    """Answers each request on a thread of its own."""
+
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, path: str, jobs: Jobs, control: Callable[[str], object]) -> None:
-        """`control` hears of every request by its method, and answers those about the service itself."""
-        self.jobs, self.control, self.build = jobs, control, build_stamp()
-        super().__init__(path, _Handler)
+    def __init__(self, path: Path, jobs: Jobs, note_request: Callable[[str], State]) -> None:
+        """`note_request` is given the method of every request, and returns the state of the service."""
+        self.jobs = jobs
+        self.note_request = note_request
+        self.build = build_stamp()
+        super().__init__(str(path), _Handler)
 
 
 class _Handler(socketserver.StreamRequestHandler):
+    """A client that gets no answer does the work itself, so a request that we cannot take is met with silence."""
+
     server: Server
     timeout = 10
 
     def handle(self) -> None:
         try:
-            request = json.loads(self.rfile.readline(MAX_REQUEST_BYTES))
-            if request["home"] == os.path.realpath(self.server.jobs.root):
+            request = _Request.parse(self.rfile.readline(MAX_REQUEST_BYTES))
+            if request.home == os.path.realpath(self.server.jobs.root):
                 self._answer(request)
         except AutomemoryError as error:
             self._send(error=str(error), exit_code=error.exit_code)
-        except Exception as error:  # with no answer, the client does the work itself
-            logging.getLogger("automemory").error("A request failed: %s", describe(error))
+        except Exception as error:
+            _log.error("A request failed: %s", describe(error))
 
-    def _answer(self, request: dict[str, Any]) -> None:
-        method, environ, jobs = request["method"], request["environ"], self.server.jobs
-        state = self.server.control(method)
-        if method in ("status", "stay"):
+    def _answer(self, request: _Request) -> None:
+        state = self.server.note_request(request.method)
+        if request.method in _ABOUT_THE_SERVICE:
             self._send(result=state, problems=[])
-        elif request["build"] == self.server.build and environ.get("TZ") == os.environ.get("TZ"):  # days depend on it
-            home = Home(jobs.root, environ)
-            caller = caller_of(home, **request["caller"])
-            home.check_agent(caller.agent)
-            with (
-                Memory.from_context(
-                    Context(home, caller, lambda text: self._send(notice=text), in_server=True)
-                ) as memory,
-                jobs.serving(),
-            ):
-                if method in ("recall", "shown_recall", "before_turn"):
-                    self._send(deadline=memory.settings.recall.deadline_seconds)
-                result = getattr(memory, method)(**request["arguments"]) if method in _CALLS else None
-                self._send(result=result, problems=memory.problems)
-            if method == "capture":
-                jobs.capture(caller.agent, environ)
-            elif method == "run" and not request["arguments"]["dry_run"]:
-                jobs.follow_up(caller.agent, environ)
+            return
+        same_zone = request.environ.get("TZ") == os.environ.get("TZ")  # The zone decides which day a turn belongs to.
+        if request.build != self.server.build or not same_zone:
+            return
+        jobs = self.server.jobs
+        home = Home(jobs.root, request.environ)
+        caller = caller_of(home, **request.caller)
+        home.check_agent(caller.agent)
+        with Memory.in_home(home, caller, self._send_notice, in_server=True) as memory, jobs.serving():
+            self._call(memory, request)
+        if request.method == Method.CAPTURE:
+            jobs.capture(caller.agent, request.environ)
+        elif request.method == Method.RUN and not request.arguments["dry_run"]:
+            jobs.follow_up(caller.agent, request.environ)
+
+    def _call(self, memory: Memory, request: _Request) -> None:
+        if request.method in _WITH_DEADLINE:
+            self._send(deadline=memory.settings.recall.deadline_seconds)
+        result = None
+        if request.method in _MEMORY_METHODS:
+            method = getattr(memory, request.method)
+            result = method(**request.arguments)
+        self._send(result=result, problems=memory.problems)
+
+    def _send_notice(self, text: str) -> None:
+        self._send(notice=text)
 
     def _send(self, **reply: object) -> None:
-        with suppress(OSError):  # the client has given up
+        with suppress(OSError):  # The client has given up.
             self.wfile.write(json.dumps(reply).encode() + b"\n")
 
 
-def bind(path: str, jobs: Jobs, control: Callable[[str], object]) -> Server:
-    """Called under the service's lock, so a socket that is already there is stale."""
-    folder = Path(path).parent
-    folder.mkdir(mode=0o700, exist_ok=True)
-    if (folder.is_symlink() and folder.parent == Path("/tmp")) or folder.stat().st_uid != os.getuid():
-        raise AutomemoryError(f"{folder}: belongs to another user, so the service cannot put its socket there.")
-    folder.chmod(0o700)
-    Path(path).unlink(missing_ok=True)
-    server = Server(path, jobs, control)
-    os.chmod(path, 0o600)
+def bind(path: Path, jobs: Jobs, note_request: Callable[[str], State]) -> Server:
+    """Listen on a socket that only our user can open. The caller holds the service's lock."""
+    _make_private_folder(path.parent)
+    path.unlink(missing_ok=True)  # Under the lock, a socket that is already there is stale.
+    server = Server(path, jobs, note_request)
+    path.chmod(_OWNER_ONLY_FILE)
     return server
+
+
+def _make_private_folder(folder: Path) -> None:
+    folder.mkdir(mode=_OWNER_ONLY_FOLDER, exist_ok=True)
+    is_link_in_tmp = folder.is_symlink() and folder.parent == Path("/tmp")  # Anyone can have put it there.
+    if is_link_in_tmp or folder.stat().st_uid != os.getuid():
+        raise AutomemoryError(f"{folder}: belongs to another user, so the service cannot put its socket there.")
+    folder.chmod(_OWNER_ONLY_FOLDER)

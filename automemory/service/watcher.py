@@ -2,71 +2,115 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from watchdog.events import FileSystemEvent, FileSystemEventHandler
+from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
 from automemory.errors import describe
 from automemory.home.home import Home
+from automemory.scopes import ScopeKind
 
-_QUIET_SECONDS, _MAX_DELAY_SECONDS = 0.2, 1.0
+# A burst of edits has settled after a pause, or once it has gone on for long enough.
+_PAUSE_SECONDS = 0.2
+_MAX_BURST_SECONDS = 1.0
+
+_log = logging.getLogger("automemory")
 
 
-class Watcher(FileSystemEventHandler):
+class _WatchedFolder(NamedTuple):
+    path: Path
+    recursive: bool
+    inode: int  # tells a folder that was made anew from the one that it replaced
+
+
+class Watcher(events.FileSystemEventHandler):
+    """Watches the folders of a home's scopes."""
+
     def __init__(self) -> None:
         self._observer = Observer()
         self._observer.start()
-        self._watches: dict[tuple[Path, bool, int], ObservedWatch | None] = {}
-        self._first = self._last = 0.0
+        self._watches: dict[_WatchedFolder, ObservedWatch | None] = {}  # None for a folder that cannot be watched
+        self._first_edit_at: float | None = None
+        self._last_edit_at = 0.0
 
     def follow(self, home: Home) -> None:
         """Watch the folders that exist now. One that is new, or made anew, counts as an edit."""
-        wanted = {(path, deep, path.stat().st_ino) for path, deep in _folders(home) if path.is_dir()}
-        for key in self._watches.keys() - wanted:
-            if watch := self._watches.pop(key):
-                with suppress(KeyError):
-                    self._observer.unschedule(watch)
-        for key in wanted - self._watches.keys():
-            self._note()
-            try:
-                self._watches[key] = self._observer.schedule(self, str(key[0]), recursive=key[1])
-            except OSError as error:
-                self._watches[key] = None
-                logging.getLogger("automemory").warning("%s is not watched: %s", key[0], describe(error))
+        wanted = set()
+        for path, recursive in _memory_folders(home):
+            if path.is_dir():
+                wanted.add(_WatchedFolder(path, recursive, path.stat().st_ino))
+        for folder in self._watches.keys() - wanted:
+            self._unwatch(folder)
+        for folder in wanted - self._watches.keys():
+            self._note_edit()
+            self._watch(folder)
 
-    def on_any_event(self, event: FileSystemEvent) -> None:
-        """Indexing reads, and writes only hidden files, so it never sets off another round."""
-        names = [Path(str(path)).name for path in (event.src_path, event.dest_path) if path]
-        changed = event.event_type in ("created", "deleted", "moved") or (
-            event.event_type == "modified" and not event.is_directory
-        )
-        if changed and not all(name.startswith(".") for name in names):
-            self._note()
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        """Note an edit. Indexing reads, and writes only hidden files, so it never sets off another round."""
+        if _is_change(event) and not _is_hidden(event):
+            self._note_edit()
 
-    def settled(self) -> bool:
-        """True once for each burst of edits, when it has paused or gone on for long enough."""
+    def take_settled_edits(self) -> bool:
+        """Whether a burst of edits has settled. It is true only once for each burst."""
+        if self._first_edit_at is None:
+            return False
         now = time.monotonic()
-        due = bool(self._first) and (now - self._last >= _QUIET_SECONDS or now - self._first >= _MAX_DELAY_SECONDS)
-        if due:
-            self._first = 0
-        return due
+        has_paused = now - self._last_edit_at >= _PAUSE_SECONDS
+        is_overdue = now - self._first_edit_at >= _MAX_BURST_SECONDS
+        if not (has_paused or is_overdue):
+            return False
+        self._first_edit_at = None
+        return True
 
     def stop(self) -> None:
+        """Stop watching."""
         self._observer.stop()
 
-    def _note(self) -> None:
-        self._last = time.monotonic()
-        self._first = self._first or self._last
+    def _watch(self, folder: _WatchedFolder) -> None:
+        try:
+            self._watches[folder] = self._observer.schedule(self, str(folder.path), recursive=folder.recursive)
+        except OSError as error:
+            self._watches[folder] = None
+            _log.warning("%s is not watched: %s", folder.path, describe(error))
+
+    def _unwatch(self, folder: _WatchedFolder) -> None:
+        watch = self._watches.pop(folder)
+        if watch:
+            with suppress(KeyError):
+                self._observer.unschedule(watch)
+
+    def _note_edit(self) -> None:
+        self._last_edit_at = time.monotonic()
+        if self._first_edit_at is None:
+            self._first_edit_at = self._last_edit_at
 
 
-def _folders(home: Home) -> list[tuple[Path, bool]]:
-    """Each with whether its subfolders count. A workspace can hold whole repositories, so it is not watched whole."""
-    found = [(home.data_folder / "scopes", True)]
+def _is_change(event: events.FileSystemEvent) -> bool:
+    if event.event_type == events.EVENT_TYPE_MODIFIED:
+        return not event.is_directory
+    return event.event_type in (events.EVENT_TYPE_CREATED, events.EVENT_TYPE_DELETED, events.EVENT_TYPE_MOVED)
+
+
+def _is_hidden(event: events.FileSystemEvent) -> bool:
+    paths = [Path(str(path)) for path in (event.src_path, event.dest_path) if path]
+    return all(path.name.startswith(".") for path in paths)
+
+
+def _memory_folders(home: Home) -> Iterator[tuple[Path, bool]]:
+    """Each folder that can hold memory, and whether its subfolders count."""
+    yield home.data_folder / "scopes", True
     for scope in home.scopes():
-        for folder in home.folders(scope) if scope.startswith(("agent:", "kb:", "global")) else ():
-            parts = [(folder.root, False), (folder.memory, True), (folder.root / ".learnings", True)]
-            found += parts if scope.startswith("agent:") else [(folder.root, True)]
-    return found
+        if ScopeKind.AGENT.includes(scope):
+            # A workspace can hold whole repositories, so it is not watched whole.
+            for folder in home.folders(scope):
+                yield folder.root, False
+                yield folder.memory, True
+                yield folder.root / ".learnings", True
+        elif ScopeKind.GLOBAL.includes(scope) or ScopeKind.BASE.includes(scope):
+            for folder in home.folders(scope):
+                yield folder.root, True

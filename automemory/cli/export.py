@@ -1,0 +1,34 @@
+"""`automemory export`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from automemory.cli import options
+from automemory.cli.output import tell
+from automemory.memory import Memory
+
+_OWNER_ONLY = 0o600
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path), required=False)
+@options.scope
+@click.option("--all", "everything", is_flag=True, help="Every scope of the home, not only the agent's.")
+@options.with_memory
+def export(memory: Memory, file: Path | None, scope: str | None, everything: bool, as_json: bool) -> None:
+    """Write the memory as JSON, to FILE or to stdout.
+
+    \b
+    Example:
+      automemory export --all memory.json
+    """
+    exported = memory.export(scope, everything=everything)
+    text = json.dumps(exported, ensure_ascii=False, indent=1)
+    if file is None:
+        print(text)
+        return
+    file.touch(_OWNER_ONLY)
+    file.write_text(text + "\n", encoding="utf-8")
+    tell(f"Wrote {file}.")

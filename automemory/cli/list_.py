@@ -1,0 +1,47 @@
+"""`automemory list`."""
+
+import click
+
+from automemory.cli import options
+from automemory.cli.output import show_json, show_table, tell
+from automemory.cli.record_output import day_of
+from automemory.memory import Memory
+from automemory.records import KINDS, Record
+
+_TABLE_ROWS = 50
+_COLUMNS = ("id", "kind", "scope", "date", "priority", "status", "count", "title")
+
+
+@click.command("list")
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS, case_sensitive=False),
+    help="One kind. Log lines and notes are listed only by name.",
+)
+@options.scope
+@click.option("--limit", type=int, help=f"How many; {_TABLE_ROWS} in a table, and all with --json.")
+@click.option("--archived", is_flag=True, help="Archived entries too.")
+@options.with_memory
+def list_records(
+    memory: Memory, kind: str | None, scope: str | None, limit: int | None, archived: bool, as_json: bool
+) -> None:
+    """List entries, newest first.
+
+    \b
+    Example:
+      automemory list --kind correction --limit 10
+    """
+    records = memory.list(kind, scope, limit, archived=archived)
+    if as_json:
+        show_json([record.to_json() for record in records])
+        return
+    shown = records[: limit or _TABLE_ROWS]
+    show_table(_COLUMNS, [_cells(record) for record in shown])
+    left_out = len(records) - len(shown)
+    if left_out:
+        tell(f"{left_out} more; --limit shows them.")
+
+
+def _cells(record: Record) -> list[object]:
+    day = day_of(record)
+    return [record.id, record.kind, record.scope, day, record.priority, record.status, record.count, record.title]
