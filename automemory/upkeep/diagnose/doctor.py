@@ -5,172 +5,238 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from http import HTTPStatus
 from pathlib import Path
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.external.team.client import TeamClient
 from automemory.external.team.outbox import Outbox
+from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.index.indexes import Indexes
 from automemory.recall.lookup import recall
-from automemory.records import STEPS, Caller, Check
+from automemory.records import STEPS, Caller, Check, Kind, StepName
 from automemory.routine.capture import capture, cursors_path
 from automemory.routine.index import indexed_scopes
-from automemory.routine.sources import sources
+from automemory.routine.sources import Source, sources
 from automemory.routine.steps import attempt, run
+from automemory.scopes import ScopeKind
+from automemory.settings import Settings
 from automemory.state.changes import Changes
 from automemory.state.cursors import Cursor, load_cursors
 from automemory.state.undistilled import Undistilled
 from automemory.upkeep.diagnose.demo import write_transcript
-from automemory.upkeep.setup.init import old_scripts
+from automemory.upkeep.setup.scripts import old_scripts
 
-_PROBE = [("assistant", "The staging port is 8080."), ("user", "That's wrong, the staging port is 8443, not 8080.")]
+_PROBE_CONVERSATION = [
+    ("assistant", "The staging port is 8080."),
+    ("user", "That's wrong, the staging port is 8443, not 8080."),
+]
+_PROBE_QUESTION = "Which port does staging use?"
+_TEAM_TIMEOUT_SECONDS = 5
+_SECONDS_PER_MINUTE = 60
+# A transcript is overdue once the service has had this many intervals in which to read it.
+_INTERVALS_UNTIL_OVERDUE = 2
 
 
 def home_checks(home: Home) -> Iterator[Check]:
-    yield Check(
-        "config", "ok", str(home.config.path) if home.config.path.exists() else "no config.toml; the defaults apply"
-    )
+    """Check what all agents share: the settings, the installation, and what Auto Memory left behind."""
+    if home.config.path.exists():
+        yield _ok("config", str(home.config.path))
+    else:
+        yield _ok("config", "no config.toml; the defaults apply")
     yield _probe()
     for path in old_scripts(home):
-        yield Check("Auto Memory", "fail", f"{path} is still in place, and writes duplicates", "automemory init --yes")
+        yield _fail("Auto Memory", f"{path} is still in place, and writes duplicates", fix="automemory init --yes")
 
 
 def agent_checks(context: Context) -> Iterator[Check]:
+    """Check each link for one agent. A check that raises an error fails, and the others still run."""
     if not context.access.enabled:
-        yield Check("agent", "ok", "memory is off: it is not in allowed_agents")
+        yield _ok("agent", "memory is off: it is not in allowed_agents")
         return
-    for check in (_workspace, _transcripts, _model, _index, _team, _queues):
+    agent = context.caller.agent
+    # These are generators, so each does its work only inside the `try` below.
+    checks_by_name = {
+        "workspace": _check_workspace(context.home, agent),
+        "transcripts": _check_transcripts(context),
+        "model": _check_model(context.settings, context.indexes),
+        "index": _check_index(context),
+        "team": _check_team(context.settings, agent),
+        "queues": _check_queues(context.home, context.settings, agent),
+    }
+    for name, checks in checks_by_name.items():
         try:
-            yield from check(context)
+            yield from checks
         except (OSError, AutomemoryError) as error:
-            yield Check(check.__name__.strip("_"), "fail", describe(error), "mend what the message names")
+            yield _fail(name, describe(error), fix="mend what the message names")
 
 
 def _probe() -> Check:
+    """Capture a correction and recall it, in a home that is thrown away afterwards."""
     with tempfile.TemporaryDirectory() as folder:
         home = Home(Path(folder), {"AUTOMEMORY_EMBEDDING__PROVIDER": "none"})
-        write_transcript(home.root, "probe", time.time(), _PROBE)
-        with closing(Context(home, Caller(), lambda _: None)) as context:
-            report = run(context, STEPS, False, False)
-            if report.ok and any(
-                hit.row.kind == "correction" for hit in recall(context, "Which port does staging use?")
-            ):
-                return Check("probe", "ok", "a correction was captured and recalled in a scratch home")
-    problems = [problem for step in report.steps for problem in step.problems]
-    return Check(
-        "probe", "fail", f"a correction was not captured and recalled. {' '.join(problems)}", "reinstall automemory"
-    )
+        write_transcript(home.root, "probe", time.time(), _PROBE_CONVERSATION)
+        with closing(Context(home, Caller(), _ignore)) as context:
+            report = run(context, STEPS, finish=False, rebuild=False)
+            hits = recall(context, _PROBE_QUESTION) if report.ok else []
+    if any(hit.row.kind == Kind.CORRECTION for hit in hits):
+        return _ok("probe", "a correction was captured and recalled in a scratch home")
+    problems = " ".join(problem for step in report.steps for problem in step.problems)
+    return _fail("probe", f"a correction was not captured and recalled. {problems}", fix="reinstall automemory")
 
 
-def _workspace(context: Context) -> Iterator[Check]:
-    folder = context.home.folders(f"agent:{context.caller.agent}")[0]
-    places = [path for path in (folder.root, folder.memory, folder.root / ".learnings") if path.exists()]
-    if not places:
-        yield Check("workspace", "warn", f"{folder.root} does not exist yet", "automemory init")
-    elif locked := [path for path in places if not os.access(path, os.W_OK)]:
-        yield Check("workspace", "fail", f"{locked[0]} is not writable", "give your user write permission")
+def _check_workspace(home: Home, agent: str) -> Iterator[Check]:
+    folder = _workspace(home, agent)
+    existing = [path for path in (folder.root, folder.memory, folder.root / ".learnings") if path.exists()]
+    read_only = [path for path in existing if not os.access(path, os.W_OK)]
+    if not existing:
+        yield _warn("workspace", f"{folder.root} does not exist yet", fix="automemory init")
+    elif read_only:
+        yield _fail("workspace", f"{read_only[0]} is not writable", fix="give your user write permission")
     elif folder.onboarding:
-        yield Check(
-            "workspace",
-            "warn",
-            f"{folder.root} still has BOOTSTRAP.md, so logs wait",
-            "finish the agent's first conversation",
-        )
+        detail = f"{folder.root} still has BOOTSTRAP.md, so logs wait"
+        yield _warn("workspace", detail, fix="finish the agent's first conversation")
     else:
-        yield Check("workspace", "ok", str(folder.root))
+        yield _ok("workspace", str(folder.root))
 
 
-def _transcripts(context: Context) -> Iterator[Check]:
-    agent, settings = context.caller.agent, context.settings
-    if not settings.capture.enabled:
-        yield Check("capture", "ok", "capture is off")
+def _check_transcripts(context: Context) -> Iterator[Check]:
+    """Check, by a dry run of capture, that there are transcripts and that they can be read."""
+    if not context.settings.capture.enabled:
+        yield _ok("capture", "capture is off")
         return
-    found = sources(context, lambda _: None, lambda _: None)
-    pending = attempt("capture", lambda: capture(context, Changes(context.home.root, dry_run=True)))
-    yield from (Check("transcripts", "fail", problem, "mend or remove that file") for problem in pending.problems)
-    if not found:
-        yield Check(
-            "transcripts",
-            "warn",
-            f"none in {context.home.root / 'agents' / agent}, or from a hook",
-            "talk to the agent, or check --home",
-        )
+    transcripts = sources(context, _ignore, _ignore)
+    dry_run = attempt(StepName.CAPTURE.value, lambda: capture(context, Changes(context.home.root, dry_run=True)))
+    for problem in dry_run.problems:
+        yield _fail("transcripts", problem, fix="mend or remove that file")
+    if not transcripts:
+        folder = context.home.root / "agents" / context.caller.agent
+        yield _warn("transcripts", f"none in {folder}, or from a hook", fix="talk to the agent, or check --home")
         return
-    yield Check("transcripts", "ok", f"{len(found)} found")
-    scopes = sorted({source.scope for source in found})
-    logged = sum(count for _, kind, count in context.indexes.keywords(scopes).counts(scopes) if kind == "log")
-    cursors, overdue = load_cursors(cursors_path(context)), time.time() - 120 * settings.service.interval_minutes
-    late = any(c.modified < overdue and cursors.get(c.name, Cursor()).stamp != c.stamp for c, _ in found)
-    waiting, fix = (
-        pending.counts.get("messages", 0),
-        f"automemory run {agent}; then `automemory install HOST` keeps it up",
-    )
-    if context.home.folders(f"agent:{agent}")[0].onboarding:
+    yield _ok("transcripts", f"{len(transcripts)} found")
+    yield from _check_capture(context, transcripts, waiting=dry_run.counts.get("messages", 0))
+
+
+def _check_capture(context: Context, transcripts: list[Source], waiting: int) -> Iterator[Check]:
+    """Check that capture keeps up with the transcripts, which hold `waiting` messages that it has not read."""
+    agent = context.caller.agent
+    logged = _count_logged(context.indexes, transcripts)
+    cursors = load_cursors(cursors_path(context))
+    if _workspace(context.home, agent).onboarding:  # Logs are meant to wait until onboarding is over.
         return
+    fix = f"automemory run {agent}; then `automemory install HOST` keeps it up"
     if not logged:
-        yield Check("capture", "fail", "the host has been active and nothing was captured", fix)
-    elif waiting and late:
-        yield Check("capture", "fail", f"the host has been active and {waiting} messages were not captured", fix)
+        yield _fail("capture", "the host has been active and nothing was captured", fix)
+    elif waiting and _any_overdue(transcripts, cursors, context.settings.service.interval_minutes):
+        yield _fail("capture", f"the host has been active and {waiting} messages were not captured", fix)
     else:
-        yield Check("capture", "ok", f"{logged} messages logged, {waiting} waiting")
+        yield _ok("capture", f"{logged} messages logged, {waiting} waiting")
 
 
-def _model(context: Context) -> Iterator[Check]:
-    if context.settings.embedding.provider == "none":
-        yield Check("model", "ok", "none is configured; search uses keywords")
+def _count_logged(indexes: Indexes, transcripts: list[Source]) -> int:
+    scopes = sorted({source.scope for source in transcripts})
+    counts = indexes.keywords(scopes).counts(scopes)
+    return sum(count for _scope, kind, count in counts if kind == Kind.LOG)
+
+
+def _any_overdue(transcripts: list[Source], cursors: dict[str, Cursor], interval_minutes: float) -> bool:
+    due = time.time() - _INTERVALS_UNTIL_OVERDUE * interval_minutes * _SECONDS_PER_MINUTE
+    for source in transcripts:
+        conversation = source.conversation
+        has_unread = cursors.get(conversation.name, Cursor()).stamp != conversation.stamp
+        if has_unread and conversation.modified < due:
+            return True
+    return False
+
+
+def _check_model(settings: Settings, indexes: Indexes) -> Iterator[Check]:
+    provider = settings.embedding.provider
+    if provider == "none":
+        yield _ok("model", "none is configured; search uses keywords")
         return
     try:
-        embedder = context.indexes.embedder(may_wait=False)
-        yield Check(
-            "model", "ok", f"{context.settings.embedding.provider}, {embedder.embed(['probe']).shape[1]} dimensions"
-        )
+        vectors = indexes.embedder(may_wait=False).embed(["probe"])
     except UnavailableError as error:
-        yield Check("model", "warn", f"search uses keywords only: {error}", "automemory index")
+        yield _warn("model", f"search uses keywords only: {error}", fix="automemory index")
+    else:
+        yield _ok("model", f"{provider}, {vectors.shape[1]} dimensions")
 
 
-def _index(context: Context) -> Iterator[Check]:
+def _check_index(context: Context) -> Iterator[Check]:
     scopes = indexed_scopes(context)
     index = context.indexes.keywords(scopes)
-    yield from (Check("index", "fail", problem, "mend that file") for problem in context.problems)
+    for problem in context.problems:
+        yield _fail("index", problem, fix="mend that file")
     context.problems.clear()
-    if (verdict := index.database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-        yield Check(
-            "index",
-            "fail",
-            f"damaged: {verdict}",
-            f"delete {context.home.data_folder / 'index'}, then automemory index",
-        )
-    missing = index.unembedded(scopes) if context.settings.embedding.provider != "none" else 0
-    detail = f"{index.size(scopes)} records, {missing} waiting for a vector"
-    yield Check("index", "warn", detail, "automemory index") if missing else Check("index", "ok", detail)
+
+    (verdict,) = index.database.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        folder = context.home.data_folder / "index"
+        yield _fail("index", f"damaged: {verdict}", fix=f"delete {folder}, then automemory index")
+
+    has_model = context.settings.embedding.provider != "none"
+    unembedded = index.unembedded(scopes) if has_model else 0
+    detail = f"{index.size(scopes)} records, {unembedded} waiting for a vector"
+    if unembedded:
+        yield _warn("index", detail, fix="automemory index")
+    else:
+        yield _ok("index", detail)
 
 
-def _team(context: Context) -> Iterator[Check]:
-    if not context.settings.team.address:
+def _check_team(settings: Settings, agent: str) -> Iterator[Check]:
+    if not settings.team.address:
         return
     try:
-        TeamClient(context.settings.team, context.caller.agent, 5).search("conversations", "probe", 1)
-        yield Check("team", "ok", "the server answers")
-    except UnavailableError as error:  # an outage passes, and the outbox waits for it
-        refused = getattr(error, "status", 0) in (401, 403)
-        yield Check("team", "fail" if refused else "warn", str(error), f"check team.{'key' if refused else 'url'}")
+        TeamClient(settings.team, agent, _TEAM_TIMEOUT_SECONDS).search("conversations", "probe", 1)
+    except UnavailableError as error:
+        if getattr(error, "status", None) in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            yield _fail("team", str(error), fix="check team.key")
+        else:  # An outage passes, and the outbox waits for it.
+            yield _warn("team", str(error), fix="check team.url")
+    else:
+        yield _ok("team", "the server answers")
 
 
-def _queues(context: Context) -> Iterator[Check]:
-    if context.settings.team.address:
-        waiting, rejected = Outbox(context.home.root, context.caller.agent).backlog()
-        detail = f"backlog: {waiting} messages wait for the team's server, {rejected} of them rejected"
-        yield (
-            Check("outbox", "warn", detail, "check team.url and team.key, then automemory capture")
-            if waiting
-            else Check("outbox", "ok", detail)
-        )
-    if context.settings.distill.url:
-        failing = sum(waiting.failures > 0 for waiting in Undistilled(context.home.root, context.caller.agent))
-        detail = f"{failing} conversations wait after a failure"
-        yield (
-            Check("distillation", "warn", detail, "check distill.url and distill.model")
-            if failing
-            else Check("distillation", "ok", detail)
-        )
+def _check_queues(home: Home, settings: Settings, agent: str) -> Iterator[Check]:
+    if settings.team.address:
+        yield _check_outbox(Outbox(home.root, agent))
+    if settings.distill.url:
+        yield _check_distillation(Undistilled(home.root, agent))
+
+
+def _check_outbox(outbox: Outbox) -> Check:
+    waiting, rejected = outbox.backlog()
+    detail = f"backlog: {waiting} messages wait for the team's server, {rejected} of them rejected"
+    if waiting:
+        return _warn("outbox", detail, fix="check team.url and team.key, then automemory capture")
+    return _ok("outbox", detail)
+
+
+def _check_distillation(undistilled: Undistilled) -> Check:
+    failed = [conversation for conversation in undistilled if conversation.failures > 0]
+    detail = f"{len(failed)} conversations wait after a failure"
+    if failed:
+        return _warn("distillation", detail, fix="check distill.url and distill.model")
+    return _ok("distillation", detail)
+
+
+def _workspace(home: Home, agent: str) -> Folder:
+    return home.folders(ScopeKind.AGENT.named(agent))[0]
+
+
+def _ignore(message: str) -> None:
+    """Stand in for a callback whose messages `doctor` does not show."""
+
+
+def _ok(name: str, detail: str) -> Check:
+    return Check(name=name, status="ok", detail=detail)
+
+
+def _warn(name: str, detail: str, fix: str) -> Check:
+    return Check(name=name, status="warn", detail=detail, fix=fix)
+
+
+def _fail(name: str, detail: str, fix: str) -> Check:
+    return Check(name=name, status="fail", detail=detail, fix=fix)

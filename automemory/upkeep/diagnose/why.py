@@ -4,15 +4,18 @@ import re
 import time
 from collections.abc import Iterator
 from datetime import datetime
+from enum import StrEnum
 from typing import NamedTuple
 
 from automemory.capture.findings import Judged
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
+from automemory.home.home import Home
+from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
 from automemory.markdown.outline import OUR_ID
 from automemory.markdown.scope_entries import ScopeEntries
-from automemory.records import ENTRY_KINDS, Turn
+from automemory.records import ENTRY_KINDS, Kind, Role, Turn
 from automemory.routine.capture import classifier_of, judged
 from automemory.routine.sources import Source, sources
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
@@ -20,11 +23,29 @@ from automemory.state.injections import InjectionLog
 from automemory.text.dates import iso, now
 from automemory.text.plain import one_line
 
-_MAX_SHOWN, _REPLAY_SECONDS, _MAX_CHARS = 5, 10, 4000
+_MAX_TEXT_CHARS = 4000
+_MAX_SHOWN = 5  # of each sort of receipt
+_MAX_QUOTED_CHARS = 300
+_MAX_SEARCHED_CHARS = 20_000  # of one turn
+_REPLAY_SECONDS = 10
+# The id of an entry that we wrote, or the one that we derive for a log line, a note or another writer's entry.
+_RECORD_ID = rf"{OUR_ID}|(?:log|note|entry)-[0-9a-f]{{12}}"
+
+
+class About(StrEnum):
+    """What a receipt explains."""
+
+    RECORD = "record"
+    SOURCE = "source"  # a message that an entry came from
+    INJECTION = "injection"
+    TURN = "turn"
+    TRIAL = "trial"  # a text that nobody has said
 
 
 class Receipt(NamedTuple):
-    about: str  # "record", "source", "injection", "turn", or "trial" for a text that nobody has said
+    """One thing that happened to a text, or would happen to it."""
+
+    about: str  # a value of `About`
     verdict: str
     rule: str = ""
     text: str = ""
@@ -35,98 +56,151 @@ class Receipt(NamedTuple):
 
 
 def why(context: Context, text: str) -> list[Receipt]:
-    if not 0 < len(text := one_line(text)) <= _MAX_CHARS:
-        raise UsageError(f"give an id, or a text of at most {_MAX_CHARS:,} characters.")
+    """Explain the record that has this id, or else the records and the turns that hold this text."""
+    text = one_line(text)
+    if not 0 < len(text) <= _MAX_TEXT_CHARS:
+        raise UsageError(f"give an id, or a text of at most {_MAX_TEXT_CHARS:,} characters.")
     scopes = context.access.readable()
     index = context.indexes.keywords(scopes)
-    if named := index.with_id(text, scopes):
-        return [receipt for row in named[:_MAX_SHOWN] for receipt in _of_record(context, row, scopes)]
-    if re.fullmatch(rf"{OUR_ID}|(?:log|note|entry)-[0-9a-f]{{12}}", text):
+    receipts: list[Receipt] = []
+    for row in index.with_id(text, scopes)[:_MAX_SHOWN]:
+        receipts.append(_explain_record(context.home, row))
+        receipts += _explain_sources(index, row, scopes)
+        receipts += _explain_injections(context.home, context.caller.agent, row)
+    if receipts:
+        return receipts
+    if re.fullmatch(_RECORD_ID, text):
         raise AutomemoryError(f"no record has the id {text!r}. `automemory list` shows the ids.")
-    rows = [
-        row for row in index.containing(text, scopes, _MAX_SHOWN) if not context.access.expired(row.scope, row.time)
-    ]
-    receipts = [receipt for row in rows for receipt in _of_record(context, row, [])]
-    replayed = list(_replayed(context, text.casefold(), scopes))[:_MAX_SHOWN]
-    return receipts + (
-        replayed if replayed or any(row.kind in ENTRY_KINDS for row in rows) else list(_trial(context, text))
+    return _explain_text(context, index, text, scopes)
+
+
+def _explain_text(context: Context, index: KeywordIndex, text: str, scopes: list[str]) -> list[Receipt]:
+    found = index.containing(text, scopes, _MAX_SHOWN)
+    rows = [row for row in found if not context.access.expired(row.scope, row.time)]
+    receipts: list[Receipt] = []
+    for row in rows:
+        receipts.append(_explain_record(context.home, row))
+        receipts += _explain_injections(context.home, context.caller.agent, row)
+    turns = _replay_transcripts(context, text, scopes)
+    if turns or any(row.kind in ENTRY_KINDS for row in rows):
+        return receipts + turns
+    return receipts + _try_text(context, text)
+
+
+def _explain_record(home: Home, row: Row) -> Receipt:
+    """Say what the record is and, for an entry, who said it and which rule kept it."""
+    verdict = f"{row.kind} in {row.scope}"
+    if row.kind not in ENTRY_KINDS:
+        return _receipt_for(row, About.RECORD, verdict)
+    rule = ""
+    entries = ScopeEntries(home.folders(row.scope), "en")  # The language matters only when a file is created.
+    for draft in entries.drafts:
+        if draft.id != row.id:
+            continue
+        rule = draft.get("rule")
+        source = draft.get("source") or "another writer"
+        verdict += f", from {source}"
+        if row.successor:
+            verdict += f", superseded by {row.successor}"
+    return _receipt_for(row, About.RECORD, verdict)._replace(rule=rule)
+
+
+def _explain_sources(index: KeywordIndex, row: Row, scopes: list[str]) -> Iterator[Receipt]:
+    """Show the logged messages that a record came from."""
+    if row.kind == Kind.LOG:
+        return
+    for key in row.keys.split()[:_MAX_SHOWN]:
+        for message in index.with_id(f"log-{key}", scopes):
+            yield _receipt_for(message, About.SOURCE, f"said by {message.speaker}")
+
+
+def _explain_injections(home: Home, agent: str, row: Row) -> Iterator[Receipt]:
+    """Show the last times that a record was injected for this agent."""
+    injections = InjectionLog(home.root, agent, None).injections(row.id)
+    own_injections = [injection for injection in injections if injection.agent == agent]
+    for injection in own_injections[-_MAX_SHOWN:]:
+        yield Receipt(
+            about=About.INJECTION.value,
+            verdict=f"injected for {agent}",
+            id=row.id,
+            time=iso(datetime.fromtimestamp(injection.time)),
+            session=injection.session,
+        )
+
+
+def _receipt_for(row: Row, about: About, verdict: str) -> Receipt:
+    return Receipt(
+        about=about.value,
+        verdict=verdict,
+        text=one_line(row.text, _MAX_QUOTED_CHARS),
+        id=row.id,
+        place=f"{row.path}:{row.line}",
+        time=row.time,
+        session=row.session,
     )
 
 
-def _of_record(context: Context, row: Row, source_scopes: list[str]) -> Iterator[Receipt]:
-    verdict, rule = f"{row.kind} in {row.scope}", ""
-    for draft in ScopeEntries(context.home.folders(row.scope), "en").drafts if row.kind in ENTRY_KINDS else ():
-        if draft.id == row.id:
-            verdict += f", from {draft.get('source') or 'another writer'}" + (
-                f", superseded by {row.successor}" if row.successor else ""
-            )
-            rule = draft.get("rule")
-    yield _receipt("record", verdict, row)._replace(rule=rule)
-    for key in row.keys.split()[:_MAX_SHOWN] if row.kind != "log" else ():
-        yield from (
-            _receipt("source", f"said by {line.speaker}", line)
-            for line in context.indexes.stored_keywords.with_id(f"log-{key}", source_scopes)
-        )
-    agent = context.caller.agent
-    injections = [
-        given for given in InjectionLog(context.home.root, agent, None).injections(row.id) if given.agent == agent
-    ]
-    for given in injections[-_MAX_SHOWN:]:
-        yield Receipt(
-            "injection",
-            f"injected for {agent}",
-            id=row.id,
-            time=iso(datetime.fromtimestamp(given.time)),
-            session=given.session,
-        )
-
-
-def _receipt(about: str, verdict: str, row: Row) -> Receipt:
-    return Receipt(about, verdict, "", one_line(row.text, 300), row.id, f"{row.path}:{row.line}", row.time, row.session)
-
-
-def _replayed(context: Context, wanted: str, scopes: list[str]) -> Iterator[Receipt]:
-    """Judges again, by today's rules, the turns that hold the text. The newest conversations come first."""
-    deadline, found = time.monotonic() + _REPLAY_SECONDS, 0
+def _replay_transcripts(context: Context, text: str, scopes: list[str]) -> list[Receipt]:
+    """Judge again, by today's rules, the turns that hold the text. The newest conversations come first."""
+    deadline = time.monotonic() + _REPLAY_SECONDS
+    receipts: list[Receipt] = []
     for source in reversed(sources(context, context.problems.append, context.notify)):
         if time.monotonic() > deadline:
             context.notify("Older transcripts were not searched.")
-            return
+            break
+        if source.scope not in scopes or len(receipts) >= _MAX_SHOWN:
+            continue
         try:
-            for receipt in _replay(context, source, wanted) if source.scope in scopes and found < _MAX_SHOWN else ():
-                found += 1
-                yield receipt
+            receipts += _replay_transcript(context, source, text)
         except (OSError, AutomemoryError) as error:
             context.problems.append(describe(error))
+    return receipts[:_MAX_SHOWN]
 
 
-def _replay(context: Context, source: Source, wanted: str) -> Iterator[Receipt]:
-    holding: set[str] = set()  # by the stored text, since unwrapping may remove the very words
-    marks = HandledKeys(context.home.root)
+def _replay_transcript(context: Context, source: Source, text: str) -> Iterator[Receipt]:
+    wanted = text.casefold()
+    matching_keys: set[str] = set()
+    handled = HandledKeys(context.home.root)
 
-    def noted(turn: Turn) -> Turn:
-        if wanted in " ".join(f"{turn.tried} {turn.text[:20_000]}".split()).casefold():
-            holding.add(turn.key)
-        return turn
+    def stored_turns() -> Iterator[Turn]:
+        # Turns are matched as they are stored, since unwrapping may remove the very words.
+        for turn in source.conversation.read("", lambda _problem: None):
+            if wanted in _searchable_text(turn):
+                matching_keys.add(turn.key)
+            yield turn
 
-    turns = map(noted, source.conversation.read("", lambda _: None))
-    for outcome in judged(context, turns, classifier_of(context), lambda turn: turn.key not in holding):
-        if (turn := outcome.turn).key in holding:
-            receipts = [Receipt("turn", "forgotten")] if marks.has(FORGOTTEN, turn.key) else _verdicts("turn", outcome)
-            yield from (
-                r._replace(place=source.conversation.name, time=iso(turn.time), session=turn.session) for r in receipts
-            )
+    for outcome in judged(context, stored_turns(), classifier_of(context), lambda turn: turn.key not in matching_keys):
+        turn = outcome.turn
+        if turn.key not in matching_keys:
+            continue
+        if handled.has(FORGOTTEN, turn.key):
+            receipts = [Receipt(About.TURN.value, "forgotten")]
+        else:
+            receipts = _explain_outcome(About.TURN, outcome)
+        for receipt in receipts:
+            yield receipt._replace(place=source.conversation.name, time=iso(turn.time), session=turn.session)
 
 
-def _trial(context: Context, text: str) -> Iterator[Receipt]:
-    turns = [Turn("reply", "", now(), "assistant", "Done."), Turn("trial", "", now(), "user", text)]
-    *_, outcome = judged(context, turns, classifier_of(context), lambda turn: turn.key == "reply")
-    yield from _verdicts("trial", outcome)
+def _searchable_text(turn: Turn) -> str:
+    words = f"{turn.tried} {turn.text[:_MAX_SEARCHED_CHARS]}".split()
+    return " ".join(words).casefold()
 
 
-def _verdicts(about: str, outcome: Judged) -> list[Receipt]:
-    kept = [Receipt(about, f"kept as {finding.kind}", finding.rule, finding.text) for finding in outcome.findings]
-    shown = one_line(outcome.turn.text, 300) if outcome.logged else ""
-    return kept or [
-        Receipt(about, "logged, but dropped as an entry" if outcome.logged else "dropped", outcome.reason, shown)
-    ]
+def _try_text(context: Context, text: str) -> list[Receipt]:
+    """Judge the text as if the user had just said it. A reply goes first, since a correction needs one."""
+    reply = Turn(key="reply", session="", time=now(), role=Role.ASSISTANT.value, text="Done.")
+    trial = Turn(key="trial", session="", time=now(), role=Role.USER.value, text=text)
+    outcomes = list(judged(context, [reply, trial], classifier_of(context), lambda turn: turn.key == reply.key))
+    return _explain_outcome(About.TRIAL, outcomes[-1])
+
+
+def _explain_outcome(about: About, outcome: Judged) -> list[Receipt]:
+    if outcome.findings:
+        return [
+            Receipt(about=about.value, verdict=f"kept as {finding.kind}", rule=finding.rule, text=finding.text)
+            for finding in outcome.findings
+        ]
+    if outcome.logged:
+        text = one_line(outcome.turn.text, _MAX_QUOTED_CHARS)
+        return [Receipt(about=about.value, verdict="logged, but dropped as an entry", rule=outcome.reason, text=text)]
+    return [Receipt(about=about.value, verdict="dropped", rule=outcome.reason)]

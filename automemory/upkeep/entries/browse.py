@@ -1,40 +1,49 @@
 """Reads records by id, lists them and counts them."""
 
+from collections.abc import Sequence
+
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError
 from automemory.index.rows import Row
-from automemory.records import ENTRY_KINDS, KINDS, Record
+from automemory.records import ENTRY_KINDS, KINDS, Kind, Record
+from automemory.scopes import ScopeKind
 from automemory.text.plain import one_line
+
+_MAX_ID_CHARS = 200
+_MAX_IDS_SHOWN = 20
 
 
 def find(context: Context, record_id: str, scopes: list[str]) -> Row:
-    """A record that the caller may not read is as absent as one that does not exist."""
-    record_id = one_line(record_id, 200).strip("[]")
+    """The record with this id. One that the caller may not read is as absent as one that does not exist."""
+    record_id = one_line(record_id, _MAX_ID_CHARS).strip("[]")  # A heading shows the id in brackets.
     index = context.indexes.keywords(scopes)
-    found = index.with_id(record_id, scopes) or index.with_id(record_id.upper(), scopes)
+    found = index.with_id(record_id, scopes)
+    if not found:
+        found = index.with_id(record_id.upper(), scopes)
     rows = [row for row in found if not context.access.expired(row.scope, row.time)]
-    if len(rows) > 1:
-        raise UsageError(
-            f"{len(rows)} entries have the id {record_id}. Give one of: {', '.join(row.id for row in rows[:20])}."
-        )
     if not rows:
         raise AutomemoryError(f"no record has the id {record_id!r}. `automemory list` shows the ids.")
+    if len(rows) > 1:
+        choices = ", ".join(row.id for row in rows[:_MAX_IDS_SHOWN])
+        raise UsageError(f"{len(rows)} entries have the id {record_id}. Give one of: {choices}.")
     return rows[0]
 
 
 def listed(context: Context, kind: str | None, scope: str | None, limit: int | None, archived: bool) -> list[Record]:
+    """The records of one kind, or else the entries, newest first. Archived entries are listed only on request."""
     if kind is not None and kind not in KINDS:
         raise UsageError(f"unknown kind {kind!r}. The kinds are {', '.join(KINDS)}.")
     if limit is not None and limit < 1:
         raise UsageError("the limit must be at least 1.")
     scopes = context.access.readable(scope)
-    kinds = [kind] if kind else ["note", *ENTRY_KINDS] if (scope or "").startswith("kb:") else ENTRY_KINDS
-    return [
-        row.record
-        for row in context.indexes.keywords(scopes).listed(scopes, kinds)
-        if (archived or not row.archived or row.kind not in ENTRY_KINDS)
-        and not context.access.expired(row.scope, row.time)
-    ][:limit]
+    records = []
+    for row in context.indexes.keywords(scopes).listed(scopes, _kinds_to_list(kind, scope)):
+        is_archived_entry = row.archived and row.kind in ENTRY_KINDS
+        if is_archived_entry and not archived:
+            continue
+        if not context.access.expired(row.scope, row.time):
+            records.append(row.record)
+    return records[:limit]
 
 
 def stats(context: Context) -> dict[str, dict[str, int]]:
@@ -44,3 +53,11 @@ def stats(context: Context) -> dict[str, dict[str, int]]:
     for scope, kind, count in context.indexes.keywords(scopes).counts(scopes):
         counts[scope][kind] = count
     return counts
+
+
+def _kinds_to_list(kind: str | None, scope: str | None) -> Sequence[str]:
+    if kind:
+        return [kind]
+    if scope and ScopeKind.BASE.includes(scope):  # A knowledge base is mostly passages of documents.
+        return [Kind.NOTE.value, *ENTRY_KINDS]
+    return ENTRY_KINDS

@@ -5,18 +5,29 @@ from automemory.errors import AutomemoryError
 from automemory.state.changes import locked
 from automemory.state.journal import Change, Journal
 
+_ADVICE = "`automemory undo --list` shows what can be undone."
+
 
 def journal(context: Context) -> list[Change]:
+    """The changes that can be undone, newest first."""
     context.access.require_owner()
     return Journal(context.home.root).changes()
 
 
 def undo(context: Context, change_id: int | None) -> Change:
-    """The latest change, unless an id is given. Its turns stay marked as handled, so no run captures them again."""
+    """Reverse the change with this id, or the latest. Its turns stay handled, so no run captures them again."""
     with locked(context.home.root):
-        change = next((change for change in journal(context) if change_id in (None, change.id)), None)
-        if change is None:
-            missing = "nothing to undo" if change_id is None else f"no change {change_id} in the journal"
-            raise AutomemoryError(f"there is {missing}. `automemory undo --list` shows what can be undone.")
+        change = _choose(journal(context), change_id)
         Journal(context.home.root).undo(change)
     return change
+
+
+def _choose(changes: list[Change], change_id: int | None) -> Change:
+    if change_id is None:
+        if not changes:
+            raise AutomemoryError(f"there is nothing to undo. {_ADVICE}")
+        return changes[0]
+    for change in changes:
+        if change.id == change_id:
+            return change
+    raise AutomemoryError(f"there is no change {change_id} in the journal. {_ADVICE}")

@@ -1,8 +1,8 @@
 """Takes what is to be forgotten out of one file's text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,116 +10,164 @@ from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
-from automemory.text.plain import one_line, unescape
+from automemory.records import Kind
+from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
+_BOM = "\ufeff"
+_OUR_MARKER = "<!-- automemory:"
+# The sections of an entry that repeat the words of another message.
 _QUOTING_SECTIONS = ("Corrected", "Context")
 
 
-def folded(text: str) -> str:
-    return one_line(unescape(text)).casefold()
-
-
-@dataclass
-class ForgetSelection:
-    """What is to go. With neither a query nor ids, every entry and log line does."""
-
-    query: str = ""  # folded
-    before: date | None = None
-    ids: set[str] = field(default_factory=set)
-    keys: set[str] = field(default_factory=set)  # the messages behind those ids
-    texts: list[str] = field(default_factory=list)  # their words, folded, which our own files may quote
-    notes: dict[str, set[int]] = field(default_factory=dict)  # by path, the lines of notes named by id
-
-    def selects(self, text: str, time: datetime | date | None) -> bool:
-        day = time.date() if isinstance(time, datetime) else time
-        in_time = self.before is None or (day is not None and day < self.before)
-        return not self.ids and in_time and (not self.query or self.query in folded(text))
-
-    def is_quoted_in(self, text: str) -> bool:
-        return any(words in folded(text) for words in self.texts)
-
-    def may_concern(self, text: str) -> bool:
-        """A quick test, which most files fail."""
-        return not self.query or self.query in folded(text)
-
-
 class Cut(NamedTuple):
+    """A run of lines that is taken out of a file."""
+
     start: int  # line numbers from 0; `end` is excluded
     end: int
     kind: str
     text: str
-    keys: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()  # the messages that the text came from
 
 
-def erase(folder: Folder, path: Path, text: str, wish: ForgetSelection) -> tuple[str, list[Cut]]:
+def erase(folder: Folder, path: Path, text: str, selection: ForgetSelection) -> tuple[str, list[Cut]]:
     """The text that remains, and what was cut from it."""
-    if not wish.may_concern(text):
+    if not selection.may_concern(text):
         return text, []
-    lines, day, kind = bare_lines(text), log_day(str(path)), folder.entry_kind(str(path))
-    entries = parse_entries(text, folder.scope, kind) if kind else []
-    messages = list(logs.parse_log(lines, day)) if day and not kind else []
-    cuts = [cut for entry in entries for cut in _entry_cuts(entry, lines, wish)]
-    cuts += [
-        Cut(line.number, line.number + 1, "log", line.text, (line.key,))
-        for line in messages
-        if line.key in wish.keys
-        or wish.is_quoted_in(line.text)
-        or wish.selects(f"{line.sender} {line.text}", line.time)
-    ]
-    gone = {number for cut in cuts for number in range(cut.start, cut.end)}
-    ours = {line.number for line in messages if line.session is not None}
-    ours.update(n for entry in entries if entry.span.head.is_ours for n in range(entry.span.start, entry.span.end))
-    summaries = range(len(lines)) if path.name == DIGESTS else blocks.block_lines(text)
-    cuts += _line_cuts(lines, gone | ours, summaries, wish, path)
+    lines = bare_lines(text)
+    entries: list[Entry] = []
+    messages: list[logs.LogLine] = []
+    if usual_kind := folder.entry_kind(str(path)):
+        entries = parse_entries(text, folder.scope, usual_kind)
+    elif day := log_day(str(path)):
+        messages = list(logs.parse_log(lines, day))
+
+    cuts = [*_entry_cuts(entries, lines, selection), *_message_cuts(messages, selection)]
+    settled = _settled_lines(cuts, entries, messages)
+    cuts += _note_cuts(path, text, settled, selection)
     if not cuts:
         return text, []
-    kept = files.split_lines(text.removeprefix("\ufeff"))
-    for cut in cuts:
-        blank_before = cut.end - cut.start > 1 and cut.start > 0 and not kept[cut.start - 1].strip()
-        kept[cut.start - blank_before : cut.end] = [""] * (cut.end - cut.start + blank_before)
-    _renew_headings(kept, messages)
-    return "\ufeff" * text.startswith("\ufeff") + "".join(kept), sorted(cuts)
+    return _without(text, cuts, messages), sorted(cuts)
 
 
-def _entry_cuts(entry: Entry, lines: list[str], wish: ForgetSelection) -> Iterator[Cut]:
-    derived = not wish.keys.isdisjoint(entry.keys[:1])
-    if entry.id in wish.ids or derived or wish.selects(entry.text, entry.last_seen):
-        yield Cut(entry.span.start, entry.span.end, entry.kind, entry.text, tuple(entry.keys))
-        return
-    for name in _QUOTING_SECTIONS if entry.fields.get("format") == edits.FORMAT and wish.texts else ():
+def _entry_cuts(entries: list[Entry], lines: list[str], selection: ForgetSelection) -> Iterator[Cut]:
+    """A selected entry goes whole. Any other loses only the sections that quote what is forgotten."""
+    for entry in entries:
+        if _is_selected(entry, selection):
+            span = entry.span
+            yield Cut(start=span.start, end=span.end, kind=entry.kind, text=entry.text, keys=tuple(entry.keys))
+        elif selection.quotes and entry.fields.get("format") == edits.FORMAT:
+            yield from _quotation_cuts(entry, lines, selection)
+
+
+def _is_selected(entry: Entry, selection: ForgetSelection) -> bool:
+    if entry.id in selection.ids:
+        return True
+    if entry.keys and entry.keys[0] in selection.keys:  # It was made from a message that is forgotten.
+        return True
+    return selection.selects(entry.text, entry.last_seen)
+
+
+def _quotation_cuts(entry: Entry, lines: list[str], selection: ForgetSelection) -> Iterator[Cut]:
+    for name in _QUOTING_SECTIONS:
         body = entry.sections.get(name, "")
-        if body and (wish.is_quoted_in(body) or any(folded(body) in words for words in wish.texts)):
-            for number in range(entry.span.start, entry.span.end):
-                if lines[number].strip() == f"### {name}":
-                    yield Cut(number, number + 2 + body.count("\n"), "note", body)
+        if not body:
+            continue
+        is_excerpt = any(comparable(body) in quote for quote in selection.quotes)
+        if not (is_excerpt or selection.is_quoted_in(body)):
+            continue
+        body_length = body.count("\n") + 1
+        for number in range(entry.span.start, entry.span.end):
+            if lines[number].strip() == f"### {name}":
+                body_start = number + 1
+                yield Cut(start=number, end=body_start + body_length, kind=Kind.NOTE.value, text=body)
 
 
-def _line_cuts(lines: list[str], taken: set[int], summaries: range, wish: ForgetSelection, path: Path) -> Iterator[Cut]:
-    """Of the user's own text only the matching lines go: one, or two if the query was wrapped between them."""
-    day, named = log_day(str(path)), wish.notes.get(str(path), set())
-    title = f"# {day}"
-    free = {
-        n: line for n, line in enumerate(lines) if n not in taken and line != title and "<!-- automemory:" not in line
+def _message_cuts(messages: list[logs.LogLine], selection: ForgetSelection) -> Iterator[Cut]:
+    for message in messages:
+        if (
+            message.key in selection.keys
+            or selection.is_quoted_in(message.text)
+            or selection.selects(f"{message.sender} {message.text}", message.time)
+        ):
+            number = message.number
+            yield Cut(start=number, end=number + 1, kind=Kind.LOG.value, text=message.text, keys=(message.key,))
+
+
+def _settled_lines(cuts: list[Cut], entries: list[Entry], messages: list[logs.LogLine]) -> set[int]:
+    """The lines that are cut already, and those of our own records, which are never matched line by line."""
+    settled = {message.number for message in messages if message.session is not None}
+    for cut in cuts:
+        settled.update(range(cut.start, cut.end))
+    for entry in entries:
+        if entry.span.head.is_ours:
+            settled.update(range(entry.span.start, entry.span.end))
+    return settled
+
+
+def _note_cuts(path: Path, text: str, settled: set[int], selection: ForgetSelection) -> Iterator[Cut]:
+    """Of the other lines, those go that match the query, belong to a named note, or quote in a summary of ours."""
+    lines = bare_lines(text)
+    day = log_day(str(path))
+    log_title = f"# {day}"
+    candidates = {
+        number: line
+        for number, line in enumerate(lines)
+        if number not in settled and line != log_title and _OUR_MARKER not in line
     }
-    matching = {n for n, line in free.items() if wish.query and wish.selects(line, day)}
-    for number, line in free.items() if " " in wish.query else ():
-        if not matching & {number, number + 1} and wish.selects(f"{line} {free.get(number + 1, '')}", day):
-            matching |= {number, number + 1}
-    for number, line in free.items():
-        if number in matching or number in named or (number in summaries and wish.is_quoted_in(line)):
-            yield Cut(number, number + 1, "note", line)
+    matching = _lines_matching_query(candidates, day, selection)
+    named = selection.note_lines.get(str(path), set())
+    our_summary = range(len(lines)) if path.name == DIGESTS else blocks.block_lines(text)
+    for number, line in candidates.items():
+        quotes_it = number in our_summary and selection.is_quoted_in(line)
+        if number in matching or number in named or quotes_it:
+            yield Cut(start=number, end=number + 1, kind=Kind.NOTE.value, text=line)
+
+
+def _lines_matching_query(lines: dict[int, str], day: date | None, selection: ForgetSelection) -> set[int]:
+    """Each match takes one line, or two if the query was wrapped between them."""
+    if not selection.query:
+        return set()
+    matching = {number for number, line in lines.items() if selection.selects(line, day)}
+    if " " not in selection.query:
+        return matching
+    for number, line in lines.items():
+        pair = {number, number + 1}
+        next_line = lines.get(number + 1, "")
+        if matching.isdisjoint(pair) and selection.selects(f"{line} {next_line}", day):
+            matching |= pair
+    return matching
+
+
+def _without(text: str, cuts: list[Cut], messages: list[logs.LogLine]) -> str:
+    """Apply the cuts. Lines are emptied rather than deleted, so that the line numbers stay valid throughout."""
+    bom = _BOM if text.startswith(_BOM) else ""
+    lines = files.split_lines(text.removeprefix(_BOM))
+    for cut in cuts:
+        start = cut.start
+        is_block = cut.end - cut.start > 1
+        if is_block and start > 0 and not lines[start - 1].strip():
+            start -= 1  # The blank line that set the block apart goes with it.
+        lines[start : cut.end] = [""] * (cut.end - start)
+    _renew_headings(lines, messages)
+    return bom + "".join(lines)
 
 
 def _renew_headings(lines: list[str], messages: list[logs.LogLine]) -> None:
     """A heading sums up its messages, so it is written again from those that remain, or goes with the last."""
-    by_number = {message.number: message for message in messages if message.session is not None}
-    starts = [number for number, line in enumerate(lines) if logs.is_heading(line)]
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-        block = [by_number[number] for number in range(start, end) if number in by_number]
-        left = [message for message in block if lines[message.number]]
-        if left and left != block:
-            lines[start] = files.in_style_of(lines[start], logs.heading(left) + "\n")
-        elif not left:
-            for number in (start - 1, start, start + 1):
-                if 0 <= number < len(lines) and (number == start or not lines[number].strip()):
-                    lines[number] = ""
+    our_messages = {message.number: message for message in messages if message.session is not None}
+    headings = [number for number, line in enumerate(lines) if logs.is_heading(line)]
+    for start, end in pairwise([*headings, len(lines)]):
+        block = [our_messages[number] for number in range(start, end) if number in our_messages]
+        remaining = [message for message in block if lines[message.number]]
+        if not remaining:
+            _drop_heading(lines, start)
+        elif remaining != block:
+            lines[start] = files.in_style_of(lines[start], logs.heading(remaining) + "\n")
+
+
+def _drop_heading(lines: list[str], number: int) -> None:
+    """Empty the line of a heading, and the blank lines on either side of it."""
+    lines[number] = ""
+    for neighbour in (number - 1, number + 1):
+        if 0 <= neighbour < len(lines) and not lines[neighbour].strip():
+            lines[neighbour] = ""

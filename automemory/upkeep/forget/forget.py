@@ -11,10 +11,13 @@ from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.external.team.outbox import Outbox
 from automemory.home import files
 from automemory.home.folders import Folder, log_day
+from automemory.home.home import Home
+from automemory.records import Kind, StepName
 from automemory.routine.capture import capture
 from automemory.routine.digest import digest
 from automemory.routine.index import index
 from automemory.routine.steps import attempt
+from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.journal import Journal
@@ -23,17 +26,22 @@ from automemory.text.dates import week_end
 from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.browse import find
-from automemory.upkeep.forget.erasure import Cut, ForgetSelection, erase, folded
+from automemory.upkeep.forget.erasure import Cut, erase
+from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
 ELSEWHERE = (
     "Copies that are not ours to remove: the host's transcripts and its own search index, git history, backups, "
     "exports, and anything already sent to a team's server or another remote."
 )
-_MIN_QUOTE_BYTES = 16  # shorter words turn up elsewhere by chance
 _HOST_NOTES = ("MEMORY.md", "USER.md", "DREAMS.md")
+_MAX_SHOWN_CHARS = 300
+_MAX_REDACTED_CHARS = 2000  # More is redacted than is shown, so that a secret at the edge is still recognised.
+_MAX_PROJECTS_SHOWN = 10
 
 
 class Removal(NamedTuple):
+    """A record or a line that is forgotten, as the user is shown it."""
+
     scope: str
     kind: str
     path: str
@@ -41,109 +49,165 @@ class Removal(NamedTuple):
     text: str
 
 
+class _ErasedFile(NamedTuple):
+    scope: str
+    path: Path
+    cuts: list[Cut]
+
+
 def forget(
     context: Context, ids: Sequence[str], query: str | None, scope: str | None, before: date | None, dry_run: bool
 ) -> list[Removal]:
+    """Remove the records with these ids, or what the query, the scope and the date select. It cannot be undone."""
+    _check_request(ids, query, scope, before)
+    searches_everywhere = not scope and (ids or query)
+    scopes = context.access.all_writable if searches_everywhere else [context.access.writable(scope)]
+    caller = context.caller
+    concerns_transcripts = caller.private and (ids or ScopeKind.AGENT.named(caller.agent) in scopes)
+
+    with changing(context.home.root, None, dry_run) as changes:
+        if ids:
+            selection = _select_by_id(context, ids)
+        else:
+            selection = ForgetSelection(query=comparable(query or ""), before=before)
+        if concerns_transcripts and not dry_run:
+            _capture_first(context, changes, selection)
+        erased = _erase_files(_files_to_search(context.home, scopes), changes, selection, context.problems)
+        if not dry_run:
+            _forget_messages(context.home, caller.agent, selection, erased)
+            _erase_derived_copies(context, changes, selection, erased)
+
+    if selection.query and caller.private:
+        for notice in _what_stays(context.home, caller.agent, scopes, selection.query):
+            context.notify(notice)
+    return list(_removals(erased))
+
+
+def _check_request(ids: Sequence[str], query: str | None, scope: str | None, before: date | None) -> None:
     if ids and (query is not None or before):
         raise UsageError("give ids, or a query and a date, but not both.")
-    if not (ids or scope or before or query) or (query is not None and not folded(query)):
+    query_is_blank = query is not None and not comparable(query)
+    if query_is_blank or not (ids or query or scope or before):
         raise UsageError("say what to forget: ids, a query, a scope or a date.")
-    access = context.access
-    scopes = access.all_writable if not scope and (ids or query) else [access.writable(scope)]
-    with changing(context.home.root, None, dry_run) as changes:
-        wish = _by_id(context, ids) if ids else ForgetSelection(folded(query or ""), before)
-        if not dry_run and context.caller.private and (ids or f"agent:{context.caller.agent}" in scopes):
-            _catch_up(context, changes, wish)
-        cuts = {place: found for place in _files(context, scopes) if (found := _erase(context, changes, *place, wish))}
-        if not dry_run:
-            _erase_copies(context, changes, wish, cuts)
-    if wish.query and context.caller.private:
-        _tell_what_stays(context, scopes, wish)
-    return [
-        Removal(folder.scope, cut.kind, str(path), cut.start + 1, one_line(redact(cut.text[:2000]), 300))
-        for (folder, path), found in cuts.items()
-        for cut in found
-    ]
 
 
-def _tell_what_stays(context: Context, scopes: list[str], wish: ForgetSelection) -> None:
-    for _, path in _files(context, scopes):
-        if wish.query in folded(path.stem) and not log_day(wish.query):
-            context.notify(f"The name of {path} holds the text too. Rename the file yourself.")
-    projects = {
-        f"project:{project}" for _, _, project in registered_transcripts(context.home.root, context.caller.agent)
-    }
-    if others := sorted(projects.difference(scopes)):
-        context.notify(f"Not searched: {', '.join(others[:10])}. --project reaches one of them.")
+def _select_by_id(context: Context, ids: Sequence[str]) -> ForgetSelection:
+    rows = [find(context, record_id, context.access.readable()) for record_id in ids]
+    for row in rows:
+        context.access.writable(row.scope)  # This raises if the caller may only read the record.
+    return ForgetSelection.of_rows(rows)
 
 
-def _by_id(context: Context, ids: Sequence[str]) -> ForgetSelection:
-    wish = ForgetSelection()
-    for row in [find(context, record_id, context.access.readable()) for record_id in ids]:
-        context.access.writable(row.scope)
-        wish.ids.add(row.id)
-        wish.keys.update(row.keys.split())
-        if row.kind == "note":
-            wish.notes.setdefault(row.path, set()).update(range(row.line - 1, row.line + row.text.count("\n")))
-        elif len((words := folded(row.text.partition("\n")[0])).encode()) >= _MIN_QUOTE_BYTES:
-            wish.texts.append(words)
-    return wish
-
-
-def _catch_up(context: Context, changes: Changes, wish: ForgetSelection) -> None:
+def _capture_first(context: Context, changes: Changes, selection: ForgetSelection) -> None:
     """What is in a transcript but not captured yet would otherwise arrive after it was forgotten."""
 
-    def unwanted(text: str) -> bool:
-        return wish.is_quoted_in(text) or bool(wish.query and wish.selects(text, None))
+    def is_unwanted(text: str) -> bool:
+        return selection.is_quoted_in(text) or selection.query_selects(text)
 
-    context.problems += capture(context, changes, unwanted).problems
-    if wish.notes:  # capture may have moved their lines
-        wish.notes = _by_id(context, list(wish.ids)).notes
-
-
-def _files(context: Context, scopes: list[str]) -> Iterator[tuple[Folder, Path]]:
-    """More than is searched: the host copies our log lines into its own notes. A base's documents are never edited."""
-    for folder in (folder for scope in scopes for folder in context.home.folders(scope)):
-        paths = set(folder.entry_files() if folder.is_base else map(Path, folder.files()))
-        if folder.scope.startswith("agent:"):
-            paths |= {*(folder.root / name for name in _HOST_NOTES), *folder.memory.glob("dreaming/**/*.md")}
-        yield from ((folder, path) for path in sorted(paths))
+    context.problems += capture(context, changes, is_unwanted).problems
+    if selection.note_lines:  # Capture may have moved these lines.
+        selection.note_lines = _select_by_id(context, list(selection.ids)).note_lines
 
 
-def _erase(context: Context, changes: Changes, folder: Folder, path: Path, wish: ForgetSelection) -> list[Cut]:
+def _files_to_search(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Path]]:
+    for scope in scopes:
+        for folder in home.folders(scope):
+            for path in sorted(_files_in(folder)):
+                yield folder, path
+
+
+def _files_in(folder: Folder) -> set[Path]:
+    if folder.is_base:  # The documents of a knowledge base are never edited.
+        return set(folder.entry_files())
+    paths = {Path(path) for path in folder.files()}
+    if ScopeKind.AGENT.includes(folder.scope):
+        # The host copies our log lines into notes of its own, which we do not index.
+        paths.update(folder.root / name for name in _HOST_NOTES)
+        paths.update(folder.memory.glob("dreaming/**/*.md"))
+    return paths
+
+
+def _erase_files(
+    places: Iterator[tuple[Folder, Path]], changes: Changes, selection: ForgetSelection, problems: list[str]
+) -> list[_ErasedFile]:
+    """Return the files that lost something. One that cannot be edited is added to `problems`."""
+    erased = []
+    for folder, path in places:
+        try:
+            cuts = _erase_file(folder, path, changes, selection)
+        except (OSError, AutomemoryError) as error:
+            problems.append(describe(error))
+            continue
+        if cuts:
+            erased.append(_ErasedFile(folder.scope, path, cuts))
+    return erased
+
+
+def _erase_file(folder: Folder, path: Path, changes: Changes, selection: ForgetSelection) -> list[Cut]:
     cuts: list[Cut] = []
 
     def edit(text: str) -> str:
-        remaining, cuts[:] = erase(folder, path, text, wish)
+        nonlocal cuts
+        remaining, cuts = erase(folder, path, text, selection)
         return remaining
 
-    try:
-        changes.rewrite(path, edit)
-        if not changes.dry_run:
-            files.staging_path(path.resolve()).unlink(missing_ok=True)
-    except (OSError, AutomemoryError) as error:
-        context.problems.append(describe(error))
-        return []
+    changes.rewrite(path, edit)
+    if not changes.dry_run:  # An interrupted write may have left a copy of the file behind.
+        files.staging_path(path.resolve()).unlink(missing_ok=True)
     return cuts
 
 
-def _erase_copies(
-    context: Context, changes: Changes, wish: ForgetSelection, cuts: dict[tuple[Folder, Path], list[Cut]]
-) -> None:
-    home = context.home
-    keys = {key for found in cuts.values() for cut in found if cut.kind != "note" for key in cut.keys}
-    marks = HandledKeys(home.root)
-    marks.add(FORGOTTEN, sorted(keys))
-    marks.save()
-    Outbox(home.root, context.caller.agent).remove(
-        lambda message: message["key"] in keys or bool(wish.query and wish.selects(message["content"], None))
+def _forget_messages(home: Home, agent: str, selection: ForgetSelection, erased: list[_ErasedFile]) -> None:
+    """Keep the messages behind the erased records from being captured again, or sent to a team's server."""
+    keys: set[str] = set()
+    for file in erased:
+        for cut in file.cuts:
+            if cut.kind != Kind.NOTE:
+                keys.update(cut.keys)
+    handled = HandledKeys(home.root)
+    handled.add(FORGOTTEN, sorted(keys))
+    handled.save()
+    Outbox(home.root, agent).remove(
+        lambda message: message["key"] in keys or selection.query_selects(message["content"])
     )
-    if not cuts and not wish.query:
+
+
+def _erase_derived_copies(
+    context: Context, changes: Changes, selection: ForgetSelection, erased: list[_ErasedFile]
+) -> None:
+    """Take the text out of the digests, the undo journal and the indexes."""
+    if not erased and not selection.query:
         return
-    if weeks := {week_end(day) for _, path in cuts if (day := log_day(str(path)))}:
-        context.problems += attempt("digest", partial(digest, context, changes, weeks)).problems
-    Journal(home.root).discard_text(wish.may_concern)
-    context.indexes.keywords(sorted({*context.access.all_writable, *(folder.scope for folder, _ in cuts)}))
-    attempt("index", partial(index, context, 0))  # drops their vectors, if this process can have the store
+    log_days = [log_day(str(file.path)) for file in erased]
+    weeks = {week_end(day) for day in log_days if day}
+    if weeks:
+        context.problems += attempt(StepName.DIGEST.value, partial(digest, context, changes, weeks)).problems
+
+    Journal(context.home.root).discard_text(selection.may_concern)
+
+    scopes = {*context.access.all_writable, *(file.scope for file in erased)}
+    context.indexes.keywords(sorted(scopes))
+    # With no time to embed, the step only drops the stale vectors, if this process can open the store.
+    attempt(StepName.INDEX.value, partial(index, context, seconds=0))
     context.indexes.stored_keywords.scrub()
-    (home.data_folder / "index" / "index.sqlite.damaged").unlink(missing_ok=True)
+    (context.home.data_folder / "index" / "index.sqlite.damaged").unlink(missing_ok=True)
+
+
+def _what_stays(home: Home, agent: str, scopes: list[str], query: str) -> Iterator[str]:
+    """Tell the user where the text may remain: in the names of files, and in projects that were not searched."""
+    for _, path in _files_to_search(home, scopes):
+        # A date in the name of a log gives nothing away.
+        if query in comparable(path.stem) and not log_day(query):
+            yield f"The name of {path} holds the text too. Rename the file yourself."
+    transcripts = registered_transcripts(home.root, agent)
+    projects = {ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts}
+    unsearched = sorted(projects.difference(scopes))
+    if unsearched:
+        yield f"Not searched: {', '.join(unsearched[:_MAX_PROJECTS_SHOWN])}. --project reaches one of them."
+
+
+def _removals(erased: list[_ErasedFile]) -> Iterator[Removal]:
+    for file in erased:
+        for cut in file.cuts:
+            text = one_line(redact(cut.text[:_MAX_REDACTED_CHARS]), _MAX_SHOWN_CHARS)
+            yield Removal(scope=file.scope, kind=cut.kind, path=str(file.path), line=cut.start + 1, text=text)

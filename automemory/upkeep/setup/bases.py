@@ -7,11 +7,17 @@ from typing import Any, NamedTuple
 from automemory.errors import UsageError
 from automemory.home import files
 from automemory.home.home import Home
-from automemory.scopes import is_id
+from automemory.scopes import ScopeKind, is_id
 from automemory.state.changes import locked
+
+_BOM = "\ufeff"
+# A table of config.toml as tomlkit parsed it. Editing that in place keeps the user's comments and layout.
+_Table = Any
 
 
 class Base(NamedTuple):
+    """A knowledge base, with the agents that may read it and those that may write to it."""
+
     id: str
     folder: str
     readers: list[str]
@@ -19,70 +25,96 @@ class Base(NamedTuple):
 
 
 def bases(home: Home) -> list[Base]:
-    def writers(name: str) -> list[str]:
-        return [agent for agent in home.agents() if name in home.config.settings(agent).kb.write]
-
+    """Every knowledge base of the home."""
     return [
-        Base(name, str(home.folders(f"kb:{name}")[0].root), readers(home, name), writers(name))
+        Base(id=name, folder=str(_folder_of(home, name)), readers=readers(home, name), writers=_writers(home, name))
         for name in home.config.bases
     ]
 
 
 def readers(home: Home, name: str) -> list[str]:
+    """The agents that may read a knowledge base."""
     return [agent for agent in home.agents() if name in home.config.settings(agent).kb.read]
 
 
 def add_base(home: Home, name: str, folder: Path, agents: Sequence[str], write: bool) -> None:
-    """With no `agents`, it is bound to all."""
+    """Bind a folder to these agents as a knowledge base. With no `agents`, it is bound to all."""
     folder = folder.expanduser().resolve()
-    if not is_id(name):
-        raise UsageError(f"not a valid id: {name!r}. Use letters, digits, dots, dashes and underscores.")
-    if not folder.is_dir():
-        raise UsageError(f"{folder}: no such folder.")
-    if name in home.config.bases and (known := home.folders(f"kb:{name}")[0].root) != folder:
-        raise UsageError(f"the base {name!r} already stands for {known}. `automemory kb remove {name}` frees the id.")
+    _check_new_base(home, name, folder)
     for agent in agents:
         home.check_agent(agent)
 
-    def bind(config: Any) -> None:
+    def bind(config: _Table) -> None:
         config.setdefault("knowledge_bases", {})[name] = str(folder)
-        for verb in ("read", "write")[: 1 + write]:
-            shared = list(config.get("kb", {}).get(verb, []))
-            # An agent's own list replaces the shared one, so it starts as a copy, and gets shared bases too.
-            tables = [config.setdefault("agents", {}).setdefault(agent, {}) for agent in agents]
-            for table in tables or [
-                config,
-                *(own for own in config.get("agents", {}).values() if verb in own.get("kb", {})),
-            ]:
-                listed = table.setdefault("kb", {}).setdefault(verb, list(shared))
-                if name not in listed:
-                    listed.append(name)
+        _grant(config, "read", name, agents)
+        if write:
+            _grant(config, "write", name, agents)
 
     _edit_config(home, bind)
 
 
 def remove_base(home: Home, name: str) -> None:
-    """The folder itself stays."""
-    home.folders(f"kb:{name}")
+    """Unbind a knowledge base from every agent. The folder itself stays."""
+    _folder_of(home, name)  # This raises if there is no such base.
 
-    def unbind(config: Any) -> None:
+    def unbind(config: _Table) -> None:
         config.get("knowledge_bases", {}).pop(name, None)
         for table in (config, *config.get("agents", {}).values()):
-            for listed in table.get("kb", {}).values():
-                if name in listed:
-                    listed.remove(name)
+            for granted in table.get("kb", {}).values():
+                if name in granted:
+                    granted.remove(name)
 
     _edit_config(home, unbind)
 
 
-def _edit_config(home: Home, change: Callable[[Any], None]) -> None:
+def _writers(home: Home, name: str) -> list[str]:
+    return [agent for agent in home.agents() if name in home.config.settings(agent).kb.write]
+
+
+def _folder_of(home: Home, name: str) -> Path:
+    return home.folders(ScopeKind.BASE.named(name))[0].root
+
+
+def _check_new_base(home: Home, name: str, folder: Path) -> None:
+    if not is_id(name):
+        raise UsageError(f"not a valid id: {name!r}. Use letters, digits, dots, dashes and underscores.")
+    if not folder.is_dir():
+        raise UsageError(f"{folder}: no such folder.")
+    if name not in home.config.bases:
+        return
+    known = _folder_of(home, name)
+    if known != folder:
+        raise UsageError(f"the base {name!r} already stands for {known}. `automemory kb remove {name}` frees the id.")
+
+
+def _grant(config: _Table, right: str, name: str, agents: Sequence[str]) -> None:
+    """Add a base to `kb.read` or `kb.write`, for these agents or for all.
+
+    An agent's own list replaces the shared one. So a new list starts as a copy of the shared one, and a base that is
+    for all is added to each agent's own list too.
+    """
+    shared = list(config.get("kb", {}).get(right, []))
+    if agents:
+        tables = [config.setdefault("agents", {}).setdefault(agent, {}) for agent in agents]
+    else:
+        with_own_list = [table for table in config.get("agents", {}).values() if right in table.get("kb", {})]
+        tables = [config, *with_own_list]
+    for table in tables:
+        granted = table.setdefault("kb", {}).setdefault(right, list(shared))
+        if name not in granted:
+            granted.append(name)
+
+
+def _edit_config(home: Home, change: Callable[[_Table], None]) -> None:
+    """Apply a change to config.toml, and keep its byte order mark and its line ends."""
     import tomlkit
 
     def edited(text: str) -> str:
-        body = text.removeprefix("\ufeff")
+        bom = _BOM if text.startswith(_BOM) else ""
+        body = text.removeprefix(_BOM)
         config = tomlkit.parse(body.replace("\r\n", "\n"))
         change(config)
-        return text[: len(text) - len(body)] + files.in_style_of(body, tomlkit.dumps(config))
+        return bom + files.in_style_of(body, tomlkit.dumps(config))
 
     with locked(home.root):
         files.rewrite(home.config.path, edited)

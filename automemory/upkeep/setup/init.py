@@ -1,120 +1,105 @@
-"""Creates what a workspace lacks, and finds what Auto Memory left that should be replaced."""
+"""Creates what a workspace lacks, and offers to replace what Auto Memory left."""
 
-import shlex
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from automemory.context import Context
-from automemory.home import files
 from automemory.home.folders import Folder, log_day
 from automemory.home.home import Home
 from automemory.markdown import blocks
 from automemory.markdown.scope_entries import template
-from automemory.paths import bundled
-from automemory.remote.launch import command
+from automemory.records import Kind
+from automemory.scopes import GLOBAL, ScopeKind
 from automemory.state.changes import changing
-from automemory.text.dates import now
-
-_SCRIPT_MARK = b"# automemory:1"
-_SCRIPT_COMMAND = "set -- automemory run"
+from automemory.upkeep.setup import scripts
 
 
 class Offer(NamedTuple):
     """A change that needs the user's consent."""
 
     question: str
-    accept: Callable[[], str]  # returns what it did
+    accept: Callable[[], str]  # makes the change, and returns what it did
 
 
 def init(context: Context) -> list[Path]:
-    """Returns the files that it created or changed."""
-    home, agent, language = context.home, context.caller.agent, context.settings.language
-    own, shared = (home.folders(scope)[0] for scope in (f"agent:{agent}", "global"))
-    wanted = [
-        folder.entry_file(kind)
-        for folder, kind in ((own, "learning"), (own, "error"), (shared, "error"), (shared, "practice"))
-    ]
+    """Create an agent's memory files and our block in its AGENTS.md. Return the files that were written."""
+    home = context.home
+    agent = context.caller.agent
+    language = context.settings.language
+    own = home.folders(ScopeKind.AGENT.named(agent))[0]
+    shared = home.folders(GLOBAL)[0]
     if own.onboarding:
         context.notify(f"{own.root} still has BOOTSTRAP.md, so memory/ and MEMORY.md wait until onboarding is over.")
-    else:
-        wanted += [own.entry_file("fact"), own.root / "MEMORY.md"]
-    present = {path.lower() for folder in (own, shared) for path in folder.files()}
-    place = shared.root.relative_to(own.root) if shared.root.is_relative_to(own.root) else shared.root
-    block = template(language, "AGENTS.md").format(agent=agent, shared=place)
+    missing = _missing_files(own, shared)
+    instructions = template(language, "AGENTS.md").format(agent=agent, shared=_as_seen_from(own.root, shared.root))
     with changing(home.root, "init") as changes:
-        for path in wanted:
-            if str(path).lower() not in present:
-                changes.append(path, template(language, path.name).removesuffix("\n"))
-        changes.rewrite(own.root / "AGENTS.md", lambda text: blocks.with_block(text, block))
+        for path in missing:
+            changes.append(path, template(language, path.name).removesuffix("\n"))
+        changes.rewrite(own.root / "AGENTS.md", lambda text: blocks.with_block(text, instructions))
         return [Path(operation.path) for operation in changes.operations]
 
 
 def offers(home: Home, agents: list[str]) -> list[Offer]:
-    script, weekly = (home.root / "scripts" / name for name in ("extract-memory.sh", "weekly-distill.sh"))
-    found = []
-    if files.read_bytes(script) != _script(home):
+    """What `init` may do about Auto Memory's scripts and workspaces, if the user agrees."""
+    return [*_script_offers(home), *_merge_offers(home, agents)]
+
+
+def _missing_files(own: Folder, shared: Folder) -> list[Path]:
+    """The files that a workspace starts with, except those that exist in any letter case."""
+    wanted = [
+        own.entry_file(Kind.LEARNING),
+        own.entry_file(Kind.ERROR),
+        shared.entry_file(Kind.ERROR),
+        shared.entry_file(Kind.PRACTICE),
+    ]
+    if not own.onboarding:
+        wanted += [own.entry_file(Kind.FACT), own.root / "MEMORY.md"]
+    present = {path.lower() for path in (*own.files(), *shared.files())}
+    return [path for path in wanted if str(path).lower() not in present]
+
+
+def _as_seen_from(workspace: Path, path: Path) -> Path:
+    if path.is_relative_to(workspace):
+        return path.relative_to(workspace)
+    return path
+
+
+def _script_offers(home: Home) -> Iterator[Offer]:
+    if not scripts.extract_script_is_current(home):
+        script = scripts.extract_script(home)
         action = "Replace" if script.exists() else "Create"
-        found.append(
-            Offer(
-                f"{action} {script}, so that heartbeats which call it run automemory?",
-                partial(_put_script, home, script),
-            )
-        )
+        question = f"{action} {script}, so that heartbeats which call it run automemory?"
+        yield Offer(question, partial(scripts.write_extract_script, home))
+    weekly = scripts.weekly_script(home)
     if weekly.exists():
-        found.append(Offer(f"Retire {weekly}? The routine writes the weekly digest.", partial(_retire, weekly)))
-    for own, *others in (home.folders(f"agent:{agent}") for agent in agents):
-        for legacy in others:
+        yield Offer(f"Retire {weekly}? The routine writes the weekly digest.", partial(scripts.retire, weekly))
+
+
+def _merge_offers(home: Home, agents: list[str]) -> Iterator[Offer]:
+    for agent in agents:
+        own, *legacy_folders = home.folders(ScopeKind.AGENT.named(agent))
+        for legacy in legacy_folders:
             if any(legacy.files()) and not own.onboarding:
-                found.append(
-                    Offer(
-                        f"Merge Auto Memory's files in {legacy.root} into {own.root}?",
-                        partial(_merge, home, legacy, own),
-                    )
-                )
-    return found
-
-
-def old_scripts(home: Home) -> list[Path]:
-    """Auto Memory's scripts, where they are still in place."""
-    paths = [home.root / "scripts" / name for name in ("extract-memory.sh", "weekly-distill.sh")]
-    return [path for path in paths if path.exists() and _SCRIPT_MARK not in path.read_bytes()]
-
-
-def _script(home: Home) -> bytes:
-    """With absolute paths, since a heartbeat's PATH may lack ours."""
-    text = Path(bundled("hooks", "extract-memory.sh")).read_text(encoding="utf-8")
-    return text.replace(_SCRIPT_COMMAND, f"set -- {shlex.join(command(str(home.root), 'run'))}").encode()
-
-
-def _put_script(home: Home, path: Path) -> str:
-    kept = f" The old one is at {_back_up(path)}." if path in old_scripts(home) else ""
-    files.replace(path, _script(home))
-    path.chmod(0o755)
-    return f"Wrote {path}.{kept}"
-
-
-def _retire(path: Path) -> str:
-    backup = _back_up(path)
-    path.unlink()
-    return f"Moved {path} to {backup}."
-
-
-def _back_up(path: Path) -> Path:
-    backup = path.with_name(f"{path.name}.bak")
-    return Path(
-        shutil.copy2(path, backup.with_name(f"{backup.name}-{now():%Y%m%d%H%M%S}") if backup.exists() else backup)
-    )
+                question = f"Merge Auto Memory's files in {legacy.root} into {own.root}?"
+                yield Offer(question, partial(_merge, home, legacy, own))
 
 
 def _merge(home: Home, legacy: Folder, own: Folder) -> str:
-    """Files move whole. Where the name is taken, a log gets a number and any other file a folder of its own."""
+    """Move each file whole, from Auto Memory's workspace to the agent's own."""
     with changing(home.root, "merge") as changes:
         for path in map(Path, sorted(legacy.files())):
-            target = own.root / path.relative_to(legacy.root)
-            if target.exists() and not log_day(str(path)):
-                target = own.memory / "auto-memory" / ("archive" if legacy.is_archived(str(path)) else "") / path.name
-            changes.move(path, target)
+            changes.move(path, _merge_target(path, legacy, own))
         return f"Moved {len(changes.operations)} files to {own.root}. `automemory undo` moves them back."
+
+
+def _merge_target(path: Path, legacy: Folder, own: Folder) -> Path:
+    """Where the name is taken, a log gets a number as it moves, and any other file goes to a folder of its own."""
+    same_place = own.root / path.relative_to(legacy.root)
+    if not same_place.exists() or log_day(str(path)):
+        return same_place
+    folder = own.memory / "auto-memory"
+    if legacy.is_archived(str(path)):
+        return folder / "archive" / path.name
+    return folder / path.name

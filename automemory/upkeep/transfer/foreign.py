@@ -6,17 +6,30 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from automemory.errors import UsageError
-from automemory.scopes import Scope, ScopeKind
+from automemory.records import Kind
+from automemory.scopes import GLOBAL, Scope, ScopeKind
 from automemory.text.dates import from_epoch, now, parse_time
 
+ForeignRow = Mapping[str, Any]
+
+# The names that the tools give to one thing, in the order in which they are tried.
 _TEXT_KEYS = ("text", "memory", "content", "memory_value", "preference")
 _TIME_KEYS = ("timestamp", "createdAt", "created_at", "create_time", "updated_at")
-_OLD_IMPORTANCE = {1: 0.2, 2: 0.4, 3: 0.6, 4: 0.8, 5: 0.95}
-_LESSONS = ("reflection", "cases", "patterns")
-ForeignRow = Mapping[str, Any]
+_EXPIRY_KEYS = ("valid_until", "expiration_date")
+_SESSION_KEYS = ("run_id", "session_id")
+_REPLACED_KEYS = ("invalidated_at", "superseded_by", "replaced_by")
+
+_OLD_IMPORTANCE = {1: 0.2, 2: 0.4, 3: 0.6, 4: 0.8, 5: 0.95}  # from the older scale of 1 to 5
+_LEARNING_CATEGORIES = ("reflection", "cases", "patterns")
+_AGENT_SEPARATOR = ":agent:"  # A user's id may name an agent too: `<user>:agent:<id>`.
+_DOCUMENT_CHUNK_PREFIX = "corpus:"
+_PLUGIN_EXPORT_ROWS = 1000  # The export of memory-lancedb-pro stops here.
+_SHOWN_CHARS = 40
 
 
 class ImportedEntry(NamedTuple):
+    """A row of another tool, in our terms."""
+
     text: str
     details: str
     kind: str
@@ -28,92 +41,158 @@ class ImportedEntry(NamedTuple):
 
 
 def rows_in(document: Any) -> list[Any] | None:
-    """None if the document is in no shape that we know."""
+    """The rows of another tool's export, or None if the document is in no shape that we know."""
+    if isinstance(document, list):
+        return document
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else None
+        return None
     data = document.get("data")
-    if isinstance(data, dict) and "memory_detail_list" in data:
-        return [*(data["memory_detail_list"] or []), *(data.get("preference_detail_list") or [])]
-    return next((document[name] for name in ("memories", "results") if isinstance(document.get(name), list)), None)
+    if isinstance(data, dict) and "memory_detail_list" in data:  # a reply of MemOS
+        memories = data["memory_detail_list"] or []
+        preferences = data.get("preference_detail_list") or []
+        return [*memories, *preferences]
+    for name in ("memories", "results"):
+        rows = document.get(name)
+        if isinstance(rows, list):
+            return rows
+    return None
+
+
+def looks_cut_short(document: Any, row_count: int) -> bool:
+    """Whether an export points to a next page, or has exactly as many rows as memory-lancedb-pro exports at most."""
+    if not isinstance(document, dict):
+        return False
+    if document.get("next"):
+        return True
+    return "exportedAt" in document and row_count == _PLUGIN_EXPORT_ROWS
+
+
+def check_importable(scope: str) -> None:
+    """Raise UsageError unless the scope is valid, and rows may be imported into it."""
+    if Scope.parse(scope).kind == ScopeKind.BASE:
+        raise UsageError("a knowledge base cannot be imported into.")
 
 
 class Dialect:
-    """What only the whole file can tell: whether it is one person's, and which scale of importance it uses."""
+    """Reads the rows of one export, knowing what only the whole of it can tell."""
 
     def __init__(self, rows: Sequence[Any], own_scope: str) -> None:
-        tables = [row for row in rows if isinstance(row, dict)]
+        """Find out whether the rows are one person's, and their scale of importance. `own_scope` is the default."""
+        objects = [row for row in rows if isinstance(row, dict)]
         self._own_scope = own_scope
-        self._several_users = (
-            len({str(row["user_id"]).partition(":agent:")[0] for row in tables if row.get("user_id")}) > 1
-        )
-        stated = [row["importance"] for row in tables if isinstance(row.get("importance"), int | float)]
-        self._old_scale = any(value > 1 for value in stated) and all(value in _OLD_IMPORTANCE for value in stated)
+        self._has_several_users = _has_several_users(objects)
+        self._uses_old_scale = _uses_old_scale(objects)
 
     def read(self, row: Any) -> ImportedEntry | None:
         """None for a row that is no longer current, or is a chunk of a document. Raises UsageError for a bad one."""
         if not isinstance(row, dict):
             raise UsageError("not an object.")
-        text = next((row[name] for name in _TEXT_KEYS if row.get(name)), None)
+        text = _first_value(row, _TEXT_KEYS)
         if not isinstance(text, str):
             raise UsageError("has no text.")
         metadata = _metadata(row)
-        if _is_retired({**metadata, **row}) or str(row.get("id")).startswith("corpus:"):
+        if _is_retired({**metadata, **row}) or str(row.get("id")).startswith(_DOCUMENT_CHUNK_PREFIX):
             return None
-        listed = row.get("categories")
-        category = str(
-            row.get("category")
-            or metadata.get("category")
-            or (", ".join(map(str, listed)) if isinstance(listed, list) else "")
-        )
-        details = metadata.get("l2_content")
+        category = _category(row, metadata)
+        is_learning = category in _LEARNING_CATEGORIES or metadata.get("memory_category") in _LEARNING_CATEGORIES
+        kind = Kind.LEARNING if is_learning else Kind.FACT
         return ImportedEntry(
             text=text,
-            details=details if isinstance(details, str) and details.strip() not in text else "",
-            kind="learning" if category in _LESSONS or metadata.get("memory_category") in _LESSONS else "fact",
+            details=_details(metadata, text),
+            kind=kind.value,
             scope=self._scope(row),
-            time=_time(next((row[name] for name in _TIME_KEYS if row.get(name)), None)),
+            time=_time(_first_value(row, _TIME_KEYS)),
             category=category,
             importance=self._importance(row.get("importance", metadata.get("importance"))),
-            session=str(row.get("run_id") or row.get("session_id") or metadata.get("source_session") or ""),
+            session=str(_first_value(row, _SESSION_KEYS) or metadata.get("source_session") or ""),
         )
 
     def _scope(self, row: ForeignRow) -> str:
-        user, _, agent = str(row.get("user_id") or "").partition(":agent:")
-        agent = agent or str(row.get("agent_id") or "")
-        stated = str(row.get("scope") or "").removeprefix("reflection:")
-        if stated:
-            scope = stated if stated == "global" or ":" in stated else f"custom:{stated}"
-        else:
-            scope = f"user:{user}" if user and self._several_users else f"agent:{agent}" if agent else self._own_scope
-        if Scope.parse(scope).kind == ScopeKind.BASE:
-            raise UsageError("a knowledge base cannot be imported into.")
+        scope = _stated_scope(row) or self._scope_of_owner(row)
+        check_importable(scope)
         return scope
+
+    def _scope_of_owner(self, row: ForeignRow) -> str:
+        user, _, agent = str(row.get("user_id") or "").partition(_AGENT_SEPARATOR)
+        if user and self._has_several_users:
+            return ScopeKind.USER.named(user)
+        agent = agent or str(row.get("agent_id") or "")
+        if agent:
+            return ScopeKind.AGENT.named(agent)
+        return self._own_scope
 
     def _importance(self, value: object) -> float | None:
         if value is None:
             return None
         if not isinstance(value, int | float) or not (0 <= value <= 1 or value in _OLD_IMPORTANCE):
             raise UsageError("its importance is not a number from 0 to 1.")
-        return _OLD_IMPORTANCE[int(value)] if value > 1 or self._old_scale else value
+        if value > 1 or self._uses_old_scale:
+            return _OLD_IMPORTANCE[int(value)]
+        return value
+
+
+def _has_several_users(rows: Sequence[ForeignRow]) -> bool:
+    users = {str(row["user_id"]).partition(_AGENT_SEPARATOR)[0] for row in rows if row.get("user_id")}
+    return len(users) > 1
+
+
+def _uses_old_scale(rows: Sequence[ForeignRow]) -> bool:
+    """An importance of 1 is the highest on one scale and the lowest on the other, so the other rows must decide."""
+    stated = [row["importance"] for row in rows if isinstance(row.get("importance"), int | float)]
+    return any(value > 1 for value in stated) and all(value in _OLD_IMPORTANCE for value in stated)
+
+
+def _first_value(row: ForeignRow, names: Sequence[str]) -> object:
+    """The first of these fields that is not empty, or None."""
+    for name in names:
+        if row.get(name):
+            return row[name]
+    return None
 
 
 def _metadata(row: ForeignRow) -> ForeignRow:
     metadata = row.get("metadata") or {}
     try:
-        return dict(json.loads(metadata) if isinstance(metadata, str) else metadata)
+        if isinstance(metadata, str):
+            metadata = json.loads(metadata)
+        return dict(metadata)
     except (ValueError, TypeError, RecursionError):
-        raise UsageError(
-            "its metadata is not a JSON object, so it cannot be told whether the row is current."
-        ) from None
+        message = "its metadata is not a JSON object, so it cannot be told whether the row is current."
+        raise UsageError(message) from None
 
 
 def _is_retired(row: ForeignRow) -> bool:
-    if row.get("state") == "archived" or any(
-        row.get(name) for name in ("invalidated_at", "superseded_by", "replaced_by")
-    ):
+    """Whether a row was archived or replaced, or has expired."""
+    if row.get("state") == "archived" or _first_value(row, _REPLACED_KEYS):
         return True
-    end = _time(row.get("valid_until") or row.get("expiration_date"))
-    return end is not None and end < now()
+    expiry = _time(_first_value(row, _EXPIRY_KEYS))
+    return expiry is not None and expiry < now()
+
+
+def _category(row: ForeignRow, metadata: ForeignRow) -> str:
+    category = row.get("category") or metadata.get("category")
+    if category:
+        return str(category)
+    categories = row.get("categories")
+    if isinstance(categories, list):
+        return ", ".join(map(str, categories))
+    return ""
+
+
+def _details(metadata: ForeignRow, text: str) -> str:
+    """The longer form of a row's text, if it has one that says more."""
+    details = metadata.get("l2_content")
+    if isinstance(details, str) and details.strip() not in text:
+        return details
+    return ""
+
+
+def _stated_scope(row: ForeignRow) -> str:
+    """The scope that a row names, or an empty text. A bare name becomes a custom scope."""
+    stated = str(row.get("scope") or "").removeprefix("reflection:")
+    if not stated or stated == GLOBAL or ":" in stated:
+        return stated
+    return ScopeKind.CUSTOM.named(stated)
 
 
 def _time(value: object) -> datetime | None:
@@ -121,9 +200,11 @@ def _time(value: object) -> datetime | None:
         return None
     try:
         if isinstance(value, int | float) or str(value).isdecimal():
-            return from_epoch(float(str(value))).astimezone()
-        if time := parse_time(str(value)):
-            return time
+            time: datetime | None = from_epoch(float(str(value))).astimezone()
+        else:
+            time = parse_time(str(value))
     except (ValueError, OverflowError, OSError):
-        pass
-    raise UsageError(f"{str(value)[:40]!r} is not a date.")
+        time = None
+    if time is None:
+        raise UsageError(f"{str(value)[:_SHOWN_CHARS]!r} is not a date.")
+    return time

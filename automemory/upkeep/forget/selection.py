@@ -1,0 +1,71 @@
+"""Says what is to be forgotten, and whether a text is part of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from automemory.index.rows import Row
+from automemory.records import Kind
+from automemory.text.plain import one_line, unescape
+
+_MIN_QUOTE_BYTES = 16  # Shorter words turn up elsewhere by chance.
+
+
+def comparable(text: str) -> str:
+    """The text on one line, without our escapes and without letter case."""
+    return one_line(unescape(text)).casefold()
+
+
+@dataclass
+class ForgetSelection:
+    """What is to go. With neither a query nor ids, every entry and log line does."""
+
+    query: str = ""  # in its comparable form
+    before: date | None = None
+    ids: set[str] = field(default_factory=set)
+    keys: set[str] = field(default_factory=set)  # the messages behind those ids
+    quotes: list[str] = field(default_factory=list)  # their comparable words, which our own files may repeat
+    note_lines: dict[str, set[int]] = field(default_factory=dict)  # by path, the lines of the notes among those ids
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Row]) -> "ForgetSelection":
+        """Select these records, the messages that they came from, and our quotations of them."""
+        selection = cls()
+        for row in rows:
+            selection.ids.add(row.id)
+            selection.keys.update(row.keys.split())
+            if row.kind == Kind.NOTE:
+                start = row.line - 1
+                end = row.line + row.text.count("\n")
+                selection.note_lines.setdefault(row.path, set()).update(range(start, end))
+                continue
+            first_line = comparable(row.text.partition("\n")[0])
+            if len(first_line.encode()) >= _MIN_QUOTE_BYTES:
+                selection.quotes.append(first_line)
+        return selection
+
+    def selects(self, text: str, time: datetime | date | None) -> bool:
+        """Whether the query and the date select a text of this time. A selection by ids has neither."""
+        if self.ids:
+            return False
+        return self._is_old_enough(time) and self.may_concern(text)
+
+    def query_selects(self, text: str) -> bool:
+        """Whether there is a query, and it selects this text, whose time is not known."""
+        return bool(self.query) and self.selects(text, None)
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether the text repeats the words of a record that was named by its id."""
+        return any(quote in comparable(text) for quote in self.quotes)
+
+    def may_concern(self, text: str) -> bool:
+        """False only if there is a query and the text lacks it. This quick test rules out most files."""
+        return not self.query or self.query in comparable(text)
+
+    def _is_old_enough(self, time: datetime | date | None) -> bool:
+        if self.before is None:
+            return True
+        if time is None:
+            return False
+        day = time.date() if isinstance(time, datetime) else time
+        return day < self.before

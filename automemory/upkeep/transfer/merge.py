@@ -1,0 +1,137 @@
+"""Merges the files of an export of ours with the files that a home already has."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from automemory.errors import UsageError
+from automemory.grouping import grouped
+from automemory.home.folders import Folder, log_day
+from automemory.home.home import Home
+from automemory.index.documents.passages import passages
+from automemory.index.indexes import Indexes
+from automemory.markdown import edits, logs
+from automemory.markdown.entries import bare_lines, parse_entries
+from automemory.markdown.scope_entries import template
+from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
+from automemory.scopes import GLOBAL
+from automemory.state.changes import Changes
+from automemory.text.redaction import redact_file
+from automemory.upkeep.transfer.snapshot import ExportedFile
+
+# The only places in a workspace that an import may write to. Any other file could instruct the agent.
+_MEMORY_FILE = re.compile(
+    r"""
+    memory\.md
+    | memory/.+\.md
+    | \.learnings/[^/]+\.md
+    | \.learnings/archive/.+\.md
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_SHOWN_CHARS = 200
+_COMPARED_TITLE_CHARS = 20
+
+
+class Merged(NamedTuple):
+    """How many of a file's records were added, and how many were there already."""
+
+    added: int
+    known: int
+
+
+class FileMerger:
+    """Adds the records of exported files to a home, except those whose ids it already has."""
+
+    def __init__(self, home: Home, indexes: Indexes, language: str, changes: Changes) -> None:
+        """`language` chooses the template with which a new file starts."""
+        self._home = home
+        self._indexes = indexes
+        self._language = language
+        self._changes = changes
+        self._ids_by_scope: dict[str, set[str]] = {}
+
+    def merge(self, file: ExportedFile) -> Merged:
+        """Copy a file whole if it and all its records are new. Otherwise append only the new records."""
+        folder = self._home.folders(file.scope)[0]
+        path = _target(folder, file.path)
+        text = redact_file(file.text)
+        known_ids = self._known_ids(file.scope)
+        found = passages(folder, path, text.encode())
+        new = [passage for passage in found if passage.record.id not in known_ids]
+        if len(new) == len(found) and not path.exists():
+            addition = text
+            header = ""
+        else:
+            new = [passage for passage in new if passage.origin != "digest"]  # Digests are written from the logs.
+            addition = "\n".join(_texts_of(new, folder, path, text))
+            header = template(self._language, path.name)
+        if addition:
+            self._changes.append(path, addition, header)
+        known_ids.update(passage.record.id for passage in new)
+        return Merged(added=len(new), known=len(found) - len(new))
+
+    def _known_ids(self, scope: str) -> set[str]:
+        if scope not in self._ids_by_scope:
+            rows = self._indexes.keywords([scope]).listed([scope], KINDS)
+            self._ids_by_scope[scope] = {row.id for row in rows}
+        return self._ids_by_scope[scope]
+
+
+def _target(folder: Folder, name: str) -> Path:
+    """Where an exported file goes. Raises UsageError if it may not be written there."""
+    if not _is_memory_file(folder, name):
+        raise UsageError(f"{name[:_SHOWN_CHARS]!r} is not a memory file of {folder.scope}.")
+    if folder.onboarding and not name.startswith(".learnings/"):
+        raise UsageError(f"{folder.root} still has BOOTSTRAP.md. Import again when onboarding is over.")
+    return folder.root / name
+
+
+def _is_memory_file(folder: Folder, name: str) -> bool:
+    leaves_the_folder = name.startswith("/") or ".." in PurePosixPath(name).parts
+    if folder.is_base or leaves_the_folder or not name.isprintable():
+        return False
+    if folder.scope == GLOBAL:
+        return name.endswith(".md")
+    return _MEMORY_FILE.fullmatch(name) is not None
+
+
+def _texts_of(wanted: list[Passage], folder: Folder, path: Path, text: str) -> Iterator[str]:
+    """The Markdown of these records of a file, in blocks that can be appended to another file."""
+    lines = bare_lines(text)
+    kind_by_line = {passage.record.line - 1: passage.record.kind for passage in wanted}  # line numbers from 0
+    if usual_kind := folder.entry_kind(str(path)):
+        for entry in parse_entries(text, folder.scope, usual_kind):
+            if kind_by_line.get(entry.span.start) in ENTRY_KINDS:
+                yield edits.raw_text(lines, entry)
+    if day := log_day(str(path)):
+        messages = [message for message in logs.parse_log(lines, day) if message.number in kind_by_line]
+        yield from _log_blocks(messages, lines)
+    records = [passage.record for passage in passages(folder, path, text.encode())]
+    notes = [record for record in records if record.kind == Kind.NOTE]
+    yield from _note_blocks([note for note in notes if kind_by_line.get(note.line - 1) == Kind.NOTE])
+
+
+def _log_blocks(messages: list[logs.LogLine], lines: list[str]) -> Iterator[str]:
+    for session, block in grouped(messages, lambda message: message.session).items():
+        if session is None:  # Auto Memory's lines name no conversation, and are copied as they are.
+            yield "".join(f"{lines[message.number]}\n\n" for message in block)
+        else:
+            yield logs.render_block(block)
+
+
+def _note_blocks(notes: list[Record]) -> Iterator[str]:
+    for headings, group in grouped(notes, _headings_of).items():
+        paragraphs = [note.text for note in group]
+        if headings:
+            innermost = headings.rpartition(" > ")[2]
+            paragraphs.insert(0, f"## {innermost}")
+        yield "\n\n".join(paragraphs) + "\n"
+
+
+def _headings_of(note: Record) -> str:
+    """A note's title is the headings above it, or else the start of its own text."""
+    if note.text.startswith(note.title[:_COMPARED_TITLE_CHARS]):
+        return ""
+    return note.title
