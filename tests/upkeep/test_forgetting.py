@@ -24,6 +24,8 @@ def test_a_query_leaves_no_byte_and_nothing_brings_it_back_but_saying_it_again(t
     assert told.holding("zanzibar") == []
     assert told.read("memory/notes.md") == "# Notes\r\n- keep this\r\n- and this\r\n"
     assert told.memory().search("kiln")
+
+    # Without the cursors and the index, every transcript is read again.
     for name in ("state/cursors", "index"):
         shutil.rmtree(told.root / "automemory" / name)
     told.run(rebuild=True)
@@ -44,10 +46,9 @@ def test_it_shows_what_would_go_and_changes_nothing_without_a_yes(told, answer):
     assert told.markdown() == before
 
 
-def test_a_query_is_literal_and_never_matches_our_own_fields(told):
-    assert [told.memory().forget(query=text) for text in ("Zanzibar.7", "backup location", "Recurrence-Count")] == [
-        []
-    ] * 3
+@pytest.mark.parametrize("query", ["Zanzibar.7", "backup location", "Recurrence-Count"])
+def test_a_query_is_literal_and_never_matches_our_own_fields(told, query):
+    assert told.memory().forget(query=query) == []
 
 
 def test_bulk_goes_by_scope_and_date_and_leaves_the_users_notes(told):

@@ -47,9 +47,8 @@ def test_onboarding_is_not_cancelled_and_nothing_is_lost(home):
 
 
 def test_auto_memorys_scripts_are_replaced_only_with_consent_and_a_backup(home):
-    script, weekly = (
-        home.write(f"scripts/{name}.sh", "#!/bin/sh\n# old\n") for name in ("extract-memory", "weekly-distill")
-    )
+    script = home.write("scripts/extract-memory.sh", "#!/bin/sh\n# old\n")
+    weekly = home.write("scripts/weekly-distill.sh", "#!/bin/sh\n# old\n")
     assert len(home.json("init")["offered"]) == 2
     assert "still in place" in home.cli("doctor", code=1).stdout
     home.cli("init", "--yes")
@@ -68,7 +67,8 @@ def test_catching_up_skips_what_auto_memory_logged_and_the_brief_collapses_its_d
     home.captured("夜间备份失败，没有写入权限", "那就先换个目录", at=datetime(2026, 4, 2, 15).astimezone())
     assert sorted(line.text for line in home.memory().list("log")) == ["夜间备份失败，没有写入权限", "那就先换个目录"]
     assert len(home.memory().list("error", "agent:main")) == 3
-    assert sum("夜间备份" in line and "shared" not in line for line in home.memory().brief().splitlines()) == 1
+    briefed = [line for line in home.memory().brief().splitlines() if "夜间备份" in line and "shared" not in line]
+    assert len(briefed) == 1
 
 
 def test_auto_memorys_other_workspace_is_searched_and_can_be_merged(home):

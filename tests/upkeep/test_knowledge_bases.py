@@ -12,17 +12,20 @@ SOURCES = {
 
 
 def pdf(*pages):
+    """The smallest PDF with one line of text on each page. Each page is two objects: itself, and its content."""
+    font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         f"<</Type/Pages/Count {len(pages)}/Kids[{' '.join(f'{3 + 2 * n} 0 R' for n in range(len(pages)))}]>>",
     ]
     for number, text in enumerate(pages):
-        font, stream = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>", f"BT /F 12 Tf ({text}) Tj ET"
+        stream = f"BT /F 12 Tf ({text}) Tj ET"
         objects += [
             f"<</Type/Page/Parent 2 0 R/Contents {4 + 2 * number} 0 R/Resources<<{font}>>>>",
             f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
         ]
-    body, offsets = "%PDF-1.4\n", ""
+    body = "%PDF-1.4\n"
+    offsets = ""
     for number, text in enumerate(objects, 1):
         offsets += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{text}\nendobj\n"
@@ -35,12 +38,8 @@ def test_a_policy_is_recalled_for_the_bound_agent_alone(home):
     home.cli("init", "finance")
     home.cli("kb", "add", "policies", path.parent, "--agent", "finance")
     hit = home.json("recall", QUESTION, "--agent", "finance")[0]
-    assert (hit["scope"], hit["path"], hit["line"], hit["title"]) == (
-        "kb:policies",
-        str(path),
-        12,
-        "报销制度 > 软件采购",
-    )
+    assert (hit["scope"], hit["title"]) == ("kb:policies", "报销制度 > 软件采购")
+    assert (hit["path"], hit["line"]) == (str(path), 12)
     assert home.json("recall", QUESTION) == []
     home.cli("kb", "remove", "policies")
     assert home.json("recall", QUESTION, "--agent", "finance") == home.json("kb", "list") == []

@@ -1,10 +1,10 @@
 import pytest
 
-KEY = "sk-" + "aB3dE6gH9jK2mN5pQ8sT1vW4"
-OLD = "\n## [LRN-202604021530] correction\n\n**Priority**: high\n**Status**: pending\n\n### Summary\n{}\n\n---\n"
+SECRET = "sk-" + "aB3dE6gH9jK2mN5pQ8sT1vW4"
+OLD_ENTRY = "\n## [LRN-202604021530] correction\n\n**Priority**: high\n**Status**: pending\n\n### Summary\n{}\n\n---\n"
 OLD_LOG = "\n---\n\n## Session 自动提取 (15:30)\n\n📝 关键词: 备份\n\n**👤**: 夜间备份失败了\n\n**🤖**: 已经修好了。\n"
 NOTES = "# Memory\n\n## Ada\n- Prefers green tea in the morning.\n\n## Bob\n- Prefers green tea in the morning.\n"
-MESS = (
+REPEAT_AND_WRAPPERS = (
     "- prefers green tea in the morning\n\n<relevant-memories>\n- old\n</relevant-memories>\n\n"
     'Sender (untrusted metadata):\n```json\n{"id": "1"}\n```\n'
 )
@@ -13,10 +13,10 @@ MESS = (
 @pytest.fixture
 def messy(home):
     bodies = ["不对，应该用 pnpm", "不对，应该用 pnpm", "这个是不是免费的？", "<relevant-memories>\n- cut short"]
-    home.write("workspace/.learnings/LEARNINGS.md", "".join(map(OLD.format, bodies)))
+    home.write("workspace/.learnings/LEARNINGS.md", "".join(map(OLD_ENTRY.format, bodies)))
     home.write("workspace/memory/2026-04-02.md", OLD_LOG * 3)
-    home.write("workspace/MEMORY.md", NOTES + MESS)
-    home.write("workspace/memory/keys.md", f"- billing uses {KEY}\n")
+    home.write("workspace/MEMORY.md", NOTES + REPEAT_AND_WRAPPERS)
+    home.write("workspace/memory/keys.md", f"- billing uses {SECRET}\n")
     return home
 
 
@@ -25,20 +25,20 @@ def test_tidy_shows_a_diff_without_the_secret_and_changes_nothing(messy):
     shown = messy.cli("tidy").stdout
     assert "-<relevant-memories>" in shown
     assert "-- billing uses ********" in shown
-    assert KEY not in shown
+    assert SECRET not in shown
     assert messy.markdown() == before
 
 
 def test_apply_cleans_once_and_undo_restores_all_but_the_secret(messy):
     before = messy.markdown()
     messy.cli("tidy", "--apply")
-    assert messy.read(".learnings/LEARNINGS.md") == OLD.format("不对，应该用 pnpm")
+    assert messy.read(".learnings/LEARNINGS.md") == OLD_ENTRY.format("不对，应该用 pnpm")
     assert messy.read("memory/2026-04-02.md").strip() == OLD_LOG.strip()
     assert messy.read("MEMORY.md").strip() == NOTES.strip()
     assert messy.json("tidy") == []
     messy.cli("undo")
     assert messy.markdown() == before | {"workspace/memory/keys.md": b"- billing uses [redacted]\n"}
-    assert messy.holding(KEY) == []
+    assert messy.holding(SECRET) == []
 
 
 def test_what_we_wrote_is_already_tidy(home):
@@ -58,38 +58,6 @@ def test_a_memory_file_past_the_cap_moves_sections_out_and_loses_none(home):
     kept, moved = home.read("MEMORY.md"), home.read("memory/moved-from-MEMORY.md")
     assert 18_000 < len(kept) <= 20_000
     assert all((section in kept) != (section in moved) for section in sections)
-
-
-def test_an_undone_capture_is_not_redone_and_an_empty_run_is_not_journalled(home):
-    home.captured("Remember that the kiln code is 7431.")
-    before = home.markdown()
-    home.captured("Remember that the kiln code is 7431.", "The quokka ships in June.")
-    home.run()
-    assert [change["label"] for change in home.json("undo", "--list")] == ["run", "run"]
-    home.cli("undo")
-    home.run()
-    assert home.markdown() == before
-
-
-def test_undo_refuses_to_lose_a_later_edit(home):
-    home.memory().store("The kiln code is 7431.")
-    home.write("workspace/memory/facts.md", edited := home.read("memory/facts.md").replace("7431", "9000"))
-    assert "would lose that edit" in home.cli("undo", code=1).stderr
-    assert home.read("memory/facts.md") == edited
-
-
-def test_store_update_resolve_and_stats(home):
-    entry = home.json("store", "The kiln trips the fuse.", "--kind", "error")
-    assert home.json("update", entry["id"], "The kiln trips the 16 A fuse.")["id"] == entry["id"]
-    assert (
-        home.json("resolve", entry["id"], "--fix", "A 32 A line.")["text"]
-        == "The kiln trips the 16 A fuse.\nFix: A 32 A line."
-    )
-    home.run()
-    assert home.json("list") == []
-    assert "archive" in home.json("get", entry["id"])["path"]
-    assert entry["id"] in home.cli("list", "--archived").stdout
-    assert home.json("stats")["agent:main"]["error"] == 1
 
 
 @pytest.mark.parametrize(

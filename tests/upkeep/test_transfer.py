@@ -4,7 +4,7 @@ import lancedb
 import pytest
 from support import days_ago
 
-PRO = [
+LANCEDB_PRO_ROWS = [
     {
         "id": "1",
         "text": "Invoices go out on the 3rd.",
@@ -24,7 +24,7 @@ PRO = [
         "metadata": '{"superseded_by": "1"}',
     },
 ]
-MEM0 = [
+MEM0_ROWS = [
     {
         "id": "a",
         "memory": "Prefers metric units",
@@ -35,11 +35,10 @@ MEM0 = [
 
 
 def records(home):
-    return sorted(
-        (r.id, r.scope, r.text, r.time, r.count)
-        for kind in (None, "log", "note")
-        for r in home.memory(user="ada").list(kind)
-    )
+    """Every entry, log line and note, as its id, scope, text, time and count."""
+    memory = home.memory(user="ada")
+    found = [*memory.list(), *memory.list("log"), *memory.list("note")]
+    return {(record.id, record.scope, record.text, record.time, record.count) for record in found}
 
 
 def test_an_export_round_trips_and_merges_without_doubles(home, new_home, tmp_path):
@@ -54,30 +53,31 @@ def test_an_export_round_trips_and_merges_without_doubles(home, new_home, tmp_pa
         target.cli("import", tmp_path / "all.json")
         assert target.json("import", tmp_path / "all.json")["added"] == {}
     assert empty.markdown() == home.markdown()
-    assert {row for row in records(home) if not row[2].startswith(("- Keywords", "- Decisions"))} < set(records(used))
+    # A digest is not merged, because each home writes its own from its logs.
+    digest_lines = ("- Keywords", "- Decisions")
+    exported = {
+        (id, scope, text, *rest) for id, scope, text, *rest in records(home) if not text.startswith(digest_lines)
+    }
+    assert exported < records(used)
 
 
 @pytest.mark.parametrize("path", ["../../x.md", "/x.md", "AGENTS.md", "memory/../SOUL.md"])
 def test_an_export_cannot_write_outside_the_memory_files(home, path):
-    file = home.write(
-        "x.json",
-        json.dumps(
-            {"format": "automemory-export", "version": 1, "files": [{"scope": "agent:main", "path": path, "text": "x"}]}
-        ),
-    )
+    row = {"scope": "agent:main", "path": path, "text": "x"}
+    file = home.write("x.json", json.dumps({"format": "automemory-export", "version": 1, "files": [row]}))
     assert "row 1" in home.cli("import", file, code=1).stderr
     assert home.markdown() == {}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_lancedb_pro_export_keeps_its_fields_and_names_a_bad_row(home, encoding):
-    file = home.write(
-        "pro.json", json.dumps({"version": "1.0", "memories": [PRO[0], {"text": 7}, PRO[1]]}).encode(encoding)
-    )
+    current, superseded = LANCEDB_PRO_ROWS
+    export = {"version": "1.0", "memories": [current, {"text": 7}, superseded]}
+    file = home.write("pro.json", json.dumps(export).encode(encoding))
     assert "row 2: has no text" in home.cli("import", file, code=1).stderr
     assert home.json("import", file, code=1)["known"] == 1
     (fact,) = home.memory().list()
-    assert (fact.text, fact.scope, fact.time[:7]) == (PRO[0]["text"], "global", "2026-04")
+    assert (fact.text, fact.scope, fact.time[:7]) == (current["text"], "global", "2026-04")
     assert "- Category: decision\n- Importance: 0.9\n" in home.read(".learnings/shared/facts.md")
     home.cli("undo")
     assert home.memory().list() == []
@@ -85,17 +85,21 @@ def test_a_lancedb_pro_export_keeps_its_fields_and_names_a_bad_row(home, encodin
 
 @pytest.mark.parametrize(
     "document",
-    [MEM0, {"results": MEM0}, {"count": 2, "next": None, "results": [*MEM0, {"memory": "old", "replaced_by": "a"}]}],
+    [
+        MEM0_ROWS,
+        {"results": MEM0_ROWS},
+        {"count": 2, "next": None, "results": [*MEM0_ROWS, {"memory": "old", "replaced_by": "a"}]},
+    ],
 )
-def test_mem0s_three_shapes(home, document):
+def test_each_shape_of_a_mem0_export_goes_to_the_agent_that_it_names(home, document):
     assert home.json("import", home.write("mem0.json", json.dumps(document)))["added"] == {"agent:travel": 1}
     assert home.memory("travel").search("metric")
 
 
 def test_migrate_reads_both_real_tables_past_a_thousand_rows(home):
-    many = [PRO[0] | {"id": f"n{n}", "text": f"Shelf {n} is free."} for n in range(1200)]
+    many = [LANCEDB_PRO_ROWS[0] | {"id": f"n{n}", "text": f"Shelf {n} is free."} for n in range(1200)]
     old = {"id": "o", "text": "Likes tea.", "importance": 4.0, "category": "preference", "createdAt": 1775115000000}
-    for name, rows in (("lancedb-pro", PRO + many), ("lancedb", [old])):
+    for name, rows in (("lancedb-pro", LANCEDB_PRO_ROWS + many), ("lancedb", [old])):
         lancedb.connect(home.root / "memory" / name).create_table(
             "memories", [row | {"vector": [0.1, 0.2]} for row in rows]
         )
