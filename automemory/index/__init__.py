@@ -1,1 +1,1 @@
-"""The disposable index: keywords in SQLite, vectors in a store, and the models that make them."""
+"""Finds records: by keywords in SQLite, and by vectors in a store. All of it can be rebuilt from the Markdown."""

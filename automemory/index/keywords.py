@@ -5,53 +5,67 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from automemory.index.database import ENTRIES
 from automemory.index.rows import Row
+from automemory.index.schema import IS_ENTRY
 
+# Takes a JSON list as its one parameter, so that a list of any length fits one statement.
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+_INSERT_RECORD = f"INSERT INTO records VALUES ({', '.join('?' * len(Row._fields))})"
+# The low bits of a row's number count within its scope. The high bits are the scope's number.
+_ROW_BITS = 32
+_ROWS_PER_SCOPE = 1 << _ROW_BITS
+_MIN_LINES_OF_SPEAKER = 3
 
 
 class FileState(NamedTuple):
-    stamp: str
+    """A file as it was when it was indexed."""
+
+    stamp: str  # changes with the file, and can be had without reading it
     hash: str
     problem: str | None = None
 
 
+class KindCount(NamedTuple):
+    """How many records of one kind a scope holds."""
+
+    scope: str
+    kind: str
+    records: int
+
+
 class KeywordIndex:
+    """The records of every scope. A `between` is a first and a last time, in seconds since the epoch."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
     def files(self, scope: str) -> dict[str, FileState]:
+        """The state of each indexed file of a scope, by its path."""
         rows = self.database.execute("SELECT path, stamp, hash, problem FROM files WHERE scope = ?", (scope,))
-        return {row[0]: FileState._make(row[1:]) for row in rows}
+        return {path: FileState(stamp, digest, problem) for path, stamp, digest, problem in rows}
 
     def scopes(self) -> list[str]:
+        """The scopes that have indexed files."""
         return [scope for (scope,) in self.database.execute("SELECT DISTINCT scope FROM files")]
 
     def put(self, scope: str, path: str, state: FileState | None, rows: list[Row]) -> None:
         """Make these the file's rows, writing only those that differ. With no state, the file is gone."""
-        execute, many = self.database.execute, self.database.executemany
-        old = {row[1:]: row for row in self._rows("path = ? AND scope = ?", path, scope)}
-        new = [row for row in rows if old.pop(row[1:], None) is None]
-        gone = old.values()
-        many("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", [(row.row, row.terms) for row in gone])
-        many("DELETE FROM records WHERE row = ?", [(row.row,) for row in gone])
-        many("UPDATE stored SET doubtful = 1 WHERE key = ? AND scope = ?", [(row.vector, scope) for row in gone])
+        unmatched = {row.content: row for row in self._rows("path = ? AND scope = ?", path, scope)}
+        new = []
+        for row in rows:
+            if unmatched.pop(row.content, None) is None:
+                new.append(row)
+        self._delete_rows(scope, list(unmatched.values()))
         if new:
-            execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
-            base = self._numbers([scope])[0] << 32
-            last = execute(
-                "SELECT max(row) FROM records WHERE row BETWEEN ? AND ?", (base, base + 0xFFFFFFFF)
-            ).fetchone()[0]
-            numbered = [(number, *row[1:]) for number, row in enumerate(new, (last or base) + 1)]
-            many(f"INSERT INTO records VALUES ({', '.join('?' * len(Row._fields))})", numbered)
-            many("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row[0], row[-3]) for row in numbered])
+            self._insert_rows(scope, new)
+
         if state is None:
-            for table in ("files", "embedded"):
-                execute(f"DELETE FROM {table} WHERE scope = ? AND path = ?", (scope, path))
+            self.database.execute("DELETE FROM files WHERE scope = ? AND path = ?", (scope, path))
+            self.database.execute("DELETE FROM embedded WHERE scope = ? AND path = ?", (scope, path))
             return
         newest = max((row.epoch for row in rows if row.epoch), default=None)
-        execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", (scope, path, *state, len(rows), newest))
+        values = (scope, path, state.stamp, state.hash, state.problem, len(rows), newest)
+        self.database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
     def scrub(self) -> None:
         """Leave no byte of deleted rows behind, in the search structures or the write-ahead log."""
@@ -64,35 +78,46 @@ class KeywordIndex:
 
     def size(self, scopes: Sequence[str]) -> int:
         """How many records these scopes hold."""
-        query = f"SELECT total(records) FROM files WHERE scope {_IN_LIST}"
-        return int(self.database.execute(query, (json.dumps(scopes),)).fetchone()[0])
+        return self._count(f"SELECT total(records) FROM files WHERE scope {_IN_LIST}", json.dumps(scopes))
 
     def unembedded(self, scopes: Sequence[str]) -> int:
-        missing = "NOT EXISTS (SELECT 1 FROM stored WHERE key = vector AND scope = records.scope)"
-        query = f"SELECT count(*) FROM records WHERE {self._in_scopes(scopes)} AND {missing}"
-        return int(self.database.execute(query).fetchone()[0])
+        """How many records of these scopes have a vector in no store."""
+        not_stored = "NOT EXISTS (SELECT 1 FROM stored WHERE key = vector AND scope = records.scope)"
+        return self._count(f"SELECT count(*) FROM records WHERE {self._in_scopes(scopes)} AND {not_stored}")
+
+    def counts(self, scopes: Sequence[str]) -> list[KindCount]:
+        """How many records of each kind each of these scopes holds."""
+        query = f"SELECT scope, kind, count(*) FROM records WHERE {self._in_scopes(scopes)} GROUP BY scope, kind"
+        return list(map(KindCount._make, self.database.execute(query)))
 
     def frequencies(self, terms: Iterable[str], scopes: Sequence[str], most: int) -> dict[str, int]:
         """In how many of these scopes' records each term occurs, counting no further than `most`."""
-        query = (
-            f"SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? AND {self._in_scopes(scopes)} LIMIT {most})"
-        )
-        return {term: self.database.execute(query, (_any_of([term]),)).fetchone()[0] for term in terms}
+        matches = f"SELECT 1 FROM words WHERE words MATCH ? AND {self._in_scopes(scopes)} LIMIT {most}"
+        return {term: self._count(f"SELECT count(*) FROM ({matches})", _any_of([term])) for term in terms}
+
+    def speakers(self, terms: Sequence[str], scopes: Sequence[str]) -> list[str]:
+        """Those of the terms that name someone who has spoken a few times."""
+        lines = f"SELECT 1 FROM records WHERE name = ? AND scope {_IN_LIST} LIMIT {_MIN_LINES_OF_SPEAKER}"
+        query = f"SELECT count(*) FROM ({lines})"
+        return [term for term in terms if self._count(query, term, json.dumps(scopes)) == _MIN_LINES_OF_SPEAKER]
 
     def matching(
         self, terms: Sequence[str], scopes: Sequence[str], limit: int, between: Sequence[float] = ()
     ) -> list[Row]:
         """The best rows by BM25, optionally only those written between two times."""
-        dated = "AND +rowid IN (SELECT row FROM records WHERE epoch BETWEEN ? AND ?)" if between else ""
-        allowed = f"{self._in_scopes(scopes)} {dated}"
+        if not terms:
+            return []
+        allowed = self._in_scopes(scopes)
+        if between:
+            # The plus keeps SQLite from running the full-text query once for each row of the period.
+            allowed += " AND +rowid IN (SELECT row FROM records WHERE epoch BETWEEN ? AND ?)"
         best = f"SELECT rowid FROM words WHERE words MATCH ? AND {allowed} ORDER BY bm25(words) LIMIT ?"
-        return self._rows(f"row IN ({best})", _any_of(terms), *between, limit) if terms else []
+        return self._rows(f"row IN ({best})", _any_of(terms), *between, limit)
 
     def written(self, between: Sequence[float], scopes: Sequence[str], limit: int) -> list[Row]:
         """The newest rows between two times."""
-        return self._rows(
-            f"epoch BETWEEN ? AND ? AND {self._in_scopes(scopes)} ORDER BY epoch DESC LIMIT ?", *between, limit
-        )
+        condition = f"epoch BETWEEN ? AND ? AND {self._in_scopes(scopes)}"
+        return self._rows(f"{condition} ORDER BY epoch DESC LIMIT ?", *between, limit)
 
     def with_vectors(self, keys: Sequence[str], scopes: Sequence[str]) -> list[Row]:
         """The newest row for each vector."""
@@ -102,27 +127,33 @@ class KeywordIndex:
     def around(self, rows: Iterable[Row], distance: int) -> list[Row]:
         """The log lines just before and after these, in their conversations."""
         known = {(row.thread, row.position) for row in rows if row.thread}
-        places = {(thread, at + step) for thread, at in known for step in range(-distance, distance + 1)} - known
-        wanted = "SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)"
-        return self._rows(f"(thread, position) IN ({wanted})", json.dumps(list(places)))
-
-    def speakers(self, terms: Sequence[str], scopes: Sequence[str]) -> list[str]:
-        """Those of the terms that name someone who has spoken a few times."""
-        query = f"SELECT count(*) FROM (SELECT 1 FROM records WHERE name = ? AND scope {_IN_LIST} LIMIT 3)"
-        return [term for term in terms if self.database.execute(query, (term, json.dumps(scopes))).fetchone()[0] == 3]
+        nearby = set()
+        for thread, position in known:
+            for neighbour in range(position - distance, position + distance + 1):
+                nearby.add((thread, neighbour))
+        pairs = "SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)"
+        return self._rows(f"(thread, position) IN ({pairs})", json.dumps(list(nearby - known)))
 
     def superseded(self, scopes: Sequence[str]) -> list[Row]:
+        """The entries that another one has replaced."""
         return self._rows(f"status = 'superseded' AND scope {_IN_LIST}", json.dumps(scopes))
 
     def entries(self, scopes: Sequence[str]) -> list[Row]:
         """Every entry, archived ones too, newest first."""
-        return self._rows(f"{ENTRIES} AND scope {_IN_LIST} ORDER BY epoch DESC, row DESC", json.dumps(scopes))
+        return self._rows(f"{IS_ENTRY} AND scope {_IN_LIST} ORDER BY epoch DESC, row DESC", json.dumps(scopes))
 
     def has_resolved_errors(self, scope: str) -> bool:
+        """Whether a scope has a resolved error that is not archived yet."""
         resolved = "kind = 'error' AND status = 'resolved' AND NOT archived"
-        return bool(self._rows(f"{ENTRIES} AND scope = ? AND {resolved} LIMIT 1", scope))
+        return bool(self._rows(f"{IS_ENTRY} AND scope = ? AND {resolved} LIMIT 1", scope))
+
+    def with_fixes(self, scopes: Sequence[str]) -> list[Row]:
+        """The errors that say how they were fixed, newest first."""
+        fixed = "kind = 'error' AND (text LIKE '%Fix: %' OR text LIKE '%Resolution: %')"
+        return self._rows(f"{IS_ENTRY} AND scope {_IN_LIST} AND {fixed} ORDER BY epoch DESC", json.dumps(scopes))
 
     def conversation(self, scope: str, session: str) -> list[Row]:
+        """The lines of a conversation, in order."""
         return self._rows("kind = 'log' AND scope = ? AND session = ? ORDER BY epoch, line", scope, session)
 
     def last_spoken(self, scope: str, session: str, between: Sequence[float]) -> list[Row]:
@@ -132,42 +163,64 @@ class KeywordIndex:
 
     def containing(self, text: str, scopes: Sequence[str], limit: int) -> list[Row]:
         """The newest rows that hold the text, whatever the case of its ASCII letters."""
-        holds = "instr(lower(text), lower(?))"
-        return self._rows(f"{holds} AND {self._in_scopes(scopes)} ORDER BY epoch DESC, path, line LIMIT ?", text, limit)
-
-    def with_fixes(self, scopes: Sequence[str]) -> list[Row]:
-        fixed = "kind = 'error' AND (text LIKE '%Fix: %' OR text LIKE '%Resolution: %')"
-        return self._rows(f"{ENTRIES} AND scope {_IN_LIST} AND {fixed} ORDER BY epoch DESC", json.dumps(scopes))
+        condition = f"instr(lower(text), lower(?)) AND {self._in_scopes(scopes)}"
+        return self._rows(f"{condition} ORDER BY epoch DESC, path, line LIMIT ?", text, limit)
 
     def with_id(self, record_id: str, scopes: Sequence[str]) -> list[Row]:
         """The row with this id or, failing that, those whose heading has it: their ids add a suffix to it."""
         allowed = self._in_scopes(scopes)
         exact = self._rows(f"id = ? AND {allowed} ORDER BY archived LIMIT 1", record_id)
-        return exact or self._rows(f"id > ? AND id < ? AND {allowed} GROUP BY id", f"{record_id}.", f"{record_id}/")
+        if exact:
+            return exact
+        # A suffix starts with ".", and "/" is the next character.
+        return self._rows(f"id > ? AND id < ? AND {allowed} GROUP BY id", f"{record_id}.", f"{record_id}/")
 
     def listed(self, scopes: Sequence[str], kinds: Sequence[str]) -> list[Row]:
         """Every row of these kinds, newest first."""
-        return self._rows(
-            f"kind {_IN_LIST} AND {self._in_scopes(scopes)} ORDER BY epoch DESC, row DESC", json.dumps(kinds)
+        condition = f"kind {_IN_LIST} AND {self._in_scopes(scopes)}"
+        return self._rows(f"{condition} ORDER BY epoch DESC, row DESC", json.dumps(kinds))
+
+    def _delete_rows(self, scope: str, rows: list[Row]) -> None:
+        self.database.executemany(
+            "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", [(row.row, row.terms) for row in rows]
+        )
+        self.database.executemany("DELETE FROM records WHERE row = ?", [(row.row,) for row in rows])
+        # The same text may be elsewhere, or come back in another file, so its vector is not removed yet.
+        self.database.executemany(
+            "UPDATE stored SET doubtful = 1 WHERE key = ? AND scope = ?", [(row.vector, scope) for row in rows]
         )
 
-    def counts(self, scopes: Sequence[str]) -> list[tuple[str, str, int]]:
-        query = f"SELECT scope, kind, count(*) FROM records WHERE {self._in_scopes(scopes)} GROUP BY scope, kind"
-        return self.database.execute(query).fetchall()
+    def _insert_rows(self, scope: str, rows: list[Row]) -> None:
+        self.database.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
+        numbered = list(enumerate(rows, self._next_row_number(scope)))
+        self.database.executemany(_INSERT_RECORD, [(number, *row.content) for number, row in numbered])
+        self.database.executemany(
+            "INSERT INTO words (rowid, terms) VALUES (?, ?)", [(number, row.terms) for number, row in numbered]
+        )
+
+    def _next_row_number(self, scope: str) -> int:
+        [scope_number] = self._scope_numbers([scope])
+        start = scope_number * _ROWS_PER_SCOPE
+        query = "SELECT max(row) FROM records WHERE row BETWEEN ? AND ?"
+        last_used: int | None = self.database.execute(query, (start, start + _ROWS_PER_SCOPE - 1)).fetchone()[0]
+        return (last_used or start) + 1
 
     def _rows(self, condition: str, *values: object) -> list[Row]:
         return list(map(Row._make, self.database.execute(f"SELECT * FROM records WHERE {condition}", values)))
 
-    def _numbers(self, scopes: Sequence[str]) -> list[int]:
-        return [
-            row[0]
-            for row in self.database.execute(f"SELECT number FROM scopes WHERE scope {_IN_LIST}", (json.dumps(scopes),))
-        ]
+    def _count(self, query: str, *values: object) -> int:
+        return int(self.database.execute(query, values).fetchone()[0])
+
+    def _scope_numbers(self, scopes: Sequence[str]) -> list[int]:
+        rows = self.database.execute(f"SELECT number FROM scopes WHERE scope {_IN_LIST}", (json.dumps(scopes),))
+        return [number for (number,) in rows]
 
     def _in_scopes(self, scopes: Sequence[str]) -> str:
-        return f"rowid >> 32 IN ({', '.join(map(str, self._numbers(scopes)))})"
+        """A condition that holds for these scopes' rows, in `records` and in `words` alike."""
+        numbers = ", ".join(map(str, self._scope_numbers(scopes)))
+        return f"rowid >> {_ROW_BITS} IN ({numbers})"
 
 
 def _any_of(terms: Iterable[str]) -> str:
-    """Terms are letters and digits only, so in quotes none can be search syntax."""
+    """An FTS5 query. Terms are letters and digits only, so in quotes none can be search syntax."""
     return " OR ".join(f'"{term}"' for term in terms)

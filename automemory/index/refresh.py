@@ -11,82 +11,106 @@ from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.index.database import transaction
 from automemory.index.keywords import FileState, KeywordIndex
-from automemory.index.rows import rows_of
+from automemory.index.rows import Row, rows_of
 from automemory.text.plain import printable
 
 UNSUPPORTED = "unsupported"  # in place of the hash of a file that needs an extra
+_READ_ATTEMPTS = 3
 
 
 class Refreshed(NamedTuple):
-    changed: int
+    """What a refresh did."""
+
+    changed: int  # files
     problems: list[str]
-    unfinished: bool = False
+    unfinished: bool = False  # whether the time ran out
+
+
+class _Listing(NamedTuple):
+    """The files of a scope as they are on disk. Both mappings go by path."""
+
+    folders: dict[str, Folder]
+    stamps: dict[str, str]
 
 
 def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: float | None = None) -> Refreshed:
-    """Undated files first and then the newest, so that what a time limit cuts off is the oldest."""
+    """Index the files of these scopes that have changed, for at most `seconds`, and drop those that are gone."""
     deadline = time.monotonic() + seconds if seconds else None
-    changed, problems = 0, list[str]()
+    changed = 0
+    problems: list[str] = []
     for scope in scopes:
-        known = index.files(scope)
-        present = _present(home, scope, problems)
-        for path in known.keys() - present.keys():
+        states = index.files(scope)
+        listing = _list_files(home, scope, problems)
+        for path in states.keys() - listing.stamps.keys():
             with transaction(index.database):
-                index.put(scope, path, None, [])
+                index.put(scope, path, state=None, rows=[])
+            del states[path]
             changed += 1
-        stale = [path for path, (_, stamp) in present.items() if path not in known or known[path].stamp != stamp]
-        for path in sorted(stale, key=os.path.basename, reverse=True):
+        for path in _stale_paths(listing.stamps, states):
             if deadline and time.monotonic() > deadline:
                 return Refreshed(changed, problems, unfinished=True)
-            known[path] = _read(index, present[path][0], path)
+            states[path] = _index_file(index, listing.folders[path], path)
             changed += 1
-        problems += [s.problem for path, s in known.items() if s.problem and s.hash != UNSUPPORTED and path in present]
+        problems += [state.problem for state in states.values() if state.problem and state.hash != UNSUPPORTED]
     return Refreshed(changed, problems)
 
 
-def _present(home: Home, scope: str, problems: list[str]) -> dict[str, tuple[Folder, str]]:
-    present = {}
+def _list_files(home: Home, scope: str, problems: list[str]) -> _Listing:
+    folders = {}
+    stamps = {}
     try:
         for folder in home.folders(scope):
             if folder.is_base and not folder.root.is_dir():
                 problems.append(f"{folder.root}: the folder of {scope} is missing.")
             for path in folder.files():
                 if path.isprintable() or printable(path) == path:
-                    present[path] = folder, _stamp(path)
+                    stamps[path] = _stamp(path)
+                    folders[path] = folder
                 else:
                     problems.append(f"{path!r}: the name is not plain UTF-8 text. Rename the file.")
     except (OSError, AutomemoryError) as error:
         problems.append(describe(error))
-    return present
+    return _Listing(folders, stamps)
+
+
+def _stale_paths(stamps: dict[str, str], states: dict[str, FileState]) -> list[str]:
+    """Undated files come first and then the newest, so that what a time limit cuts off is the oldest."""
+    stale = [path for path, stamp in stamps.items() if path not in states or states[path].stamp != stamp]
+    return sorted(stale, key=os.path.basename, reverse=True)
 
 
 def _stamp(path: str) -> str:
     try:
         status = os.stat(path)
-    except FileNotFoundError:  # moved since it was listed
+    except FileNotFoundError:  # It has moved since it was listed.
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _read(index: KeywordIndex, folder: Folder, path: str) -> FileState:
+def _index_file(index: KeywordIndex, folder: Folder, path: str) -> FileState:
     """The file is parsed outside the transaction, so it is read again if it changed meanwhile."""
+    for attempt in range(1, _READ_ATTEMPTS + 1):
+        state, rows = _read(folder, path)
+        with transaction(index.database):
+            if _stamp(path) == state.stamp or attempt == _READ_ATTEMPTS:
+                index.put(folder.scope, path, state=state, rows=rows)
+                break
+    return state
+
+
+def _read(folder: Folder, path: str) -> tuple[FileState, list[Row]]:
+    """A file that cannot be read has no rows, and a state that says why."""
     from hashlib import sha256
 
     from automemory.home import files
     from automemory.index.documents.passages import passages
 
-    for attempts_left in (2, 1, 0):
-        stamp = _stamp(path)
-        try:
-            data = files.read_bytes(Path(path))
-            state, rows = FileState(stamp, sha256(data).hexdigest()), rows_of(passages(folder, Path(path), data))
-        except (OSError, AutomemoryError) as error:
-            state, rows = (
-                FileState(stamp, UNSUPPORTED if isinstance(error, UnavailableError) else "", describe(error)),
-                [],
-            )
-        with transaction(index.database):
-            if _stamp(path) == stamp or not attempts_left:
-                index.put(folder.scope, path, state, rows)
-                break
-    return state
+    stamp = _stamp(path)
+    try:
+        data = files.read_bytes(Path(path))
+        rows = rows_of(passages(folder, Path(path), data))
+    except UnavailableError as error:
+        return FileState(stamp, hash=UNSUPPORTED, problem=describe(error)), []
+    except (OSError, AutomemoryError) as error:
+        return FileState(stamp, hash="", problem=describe(error)), []
+    return FileState(stamp, hash=sha256(data).hexdigest()), rows

@@ -5,15 +5,20 @@ from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
-from automemory.records import Passage, Record
+from automemory.records import Kind, Passage, Record
 from automemory.text.plain import short_hash
 from automemory.text.terms import terms
 
 _MAX_EMBEDDED_CHARS = 2000
+_VECTOR_KEY_CHARS = 24
+# How a message starts in a relayed chat: `Ada: ` or `Ada Lovelace: `.
+_RELAYED_NAME = r"(?P<first>[A-Z][a-z]{1,20})(?: [A-Z][a-z]+)?: "
 
 
 class Row(NamedTuple):
-    row: int
+    """One row of the table `records`. The fields are its columns, in their order."""
+
+    row: int  # 0 until the row is stored
     id: str
     kind: str
     scope: str
@@ -29,11 +34,11 @@ class Row(NamedTuple):
     speaker: str | None
     page: int | None
     origin: str
-    keys: str
+    keys: str  # of its source events, separated by spaces
     successor: str | None
     importance: float
     archived: bool
-    epoch: float | None
+    epoch: float | None  # the time, in seconds
     thread: int | None  # a conversation within one file; `position` orders its lines
     position: int
     name: str | None  # the speaker's name, as a term
@@ -43,40 +48,95 @@ class Row(NamedTuple):
 
     @property
     def record(self) -> Record:
-        return Record(*self[1:15])
+        """The row as users see it."""
+        return Record(
+            id=self.id,
+            kind=self.kind,
+            scope=self.scope,
+            title=self.title,
+            text=self.text,
+            path=self.path,
+            line=self.line,
+            time=self.time,
+            session=self.session,
+            priority=self.priority,
+            status=self.status,
+            count=self.occurrences,
+            speaker=self.speaker,
+            page=self.page,
+        )
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """Every field but the row's number."""
+        return self[1:]
 
 
 def rows_of(passages: list[Passage]) -> list[Row]:
     """The rows of one file, not yet numbered."""
-    positions: Counter[int | None] = Counter()
+    lines_in_thread: Counter[int] = Counter()
     rows = []
     for passage in passages:
         record = passage.record
-        thread = int(short_hash(record.scope, record.path, record.session or ""), 16) if record.kind == "log" else None
-        positions[thread] += thread is not None
-        embedded = passage.searched[:_MAX_EMBEDDED_CHARS]
-        details = (
-            passage.origin,
-            " ".join(passage.keys),
-            passage.successor,
-            passage.importance,
-            passage.archived,
-            datetime.fromisoformat(record.time).timestamp() if record.time else None,
-            thread,
-            positions[thread],
-            _speaker_name(record),
-            f" {' '.join(terms(passage.searched))} ",
-            short_hash(embedded, length=24),
-            None if embedded == record.text else embedded,
-        )
-        rows.append(Row._make((0, *record[:14], *details)))
+        if record.kind == Kind.LOG:
+            thread = int(short_hash(record.scope, record.path, record.session or ""), base=16)
+            lines_in_thread[thread] += 1
+            rows.append(_row(passage, thread=thread, position=lines_in_thread[thread], name=_speaker_name(record)))
+        else:
+            rows.append(_row(passage, thread=None, position=0, name=None))
     return rows
+
+
+def _row(passage: Passage, *, thread: int | None, position: int, name: str | None) -> Row:
+    record = passage.record
+    embedded = passage.searched[:_MAX_EMBEDDED_CHARS]
+    return Row(
+        row=0,
+        id=record.id,
+        kind=record.kind,
+        scope=record.scope,
+        title=record.title,
+        text=record.text,
+        path=record.path,
+        line=record.line,
+        time=record.time,
+        session=record.session,
+        priority=record.priority,
+        status=record.status,
+        occurrences=record.count,
+        speaker=record.speaker,
+        page=record.page,
+        origin=passage.origin,
+        keys=" ".join(passage.keys),
+        successor=passage.successor,
+        importance=passage.importance,
+        archived=passage.archived,
+        epoch=_epoch(record.time),
+        thread=thread,
+        position=position,
+        name=name,
+        terms=f" {' '.join(terms(passage.searched))} ",
+        vector=short_hash(embedded, length=_VECTOR_KEY_CHARS),
+        searched=None if embedded == record.text else embedded,
+    )
+
+
+def _epoch(time: str | None) -> float | None:
+    if not time:
+        return None
+    return datetime.fromisoformat(time).timestamp()
 
 
 def _speaker_name(record: Record) -> str | None:
     """The sender that the host gave or, in a relayed chat, the `Name:` that the message starts with."""
-    if record.kind != "log":
-        return None
-    relayed = re.match(r"([A-Z][a-z]{1,20})(?: [A-Z][a-z]+)?: ", record.text)
-    name = (record.speaker or "").partition(" ")[2] or (relayed[1] if relayed else "")
-    return next((term for term in terms(name) if len(term) > 1), None)
+    _role, _, sender = (record.speaker or "").partition(" ")
+    name = sender or _relayed_name(record.text)
+    for term in terms(name):
+        if len(term) > 1:
+            return term
+    return None
+
+
+def _relayed_name(text: str) -> str:
+    match = re.match(_RELAYED_NAME, text)
+    return match["first"] if match else ""

@@ -12,16 +12,20 @@ from automemory.settings import Vectors
 
 
 def vector(text):
+    """A vector that means nothing, but is always the same for one text."""
     return np.random.default_rng(zlib.crc32(text.encode())).normal(size=8).tolist()
 
 
 def embeddings(path, body):
+    """Answers as Ollama does or as OpenAI does, which may give the vectors in any order."""
     if path == "/api/embed":
         return {"embeddings": [vector(text) for text in body["input"]]}
-    return {"data": [{"index": at, "embedding": vector(text)} for at, text in enumerate(body["input"])][::-1]}
+    items = [{"index": at, "embedding": vector(text)} for at, text in enumerate(body["input"])]
+    return {"data": list(reversed(items))}
 
 
 def indexed(home, **options):
+    """Runs the index step to its end, and returns what it did."""
     return home.run(steps=["index"], finish=True, **options).steps[0]
 
 
@@ -29,7 +33,8 @@ def test_only_changed_passages_are_embedded_and_a_move_embeds_nothing(home):
     home.configure(model=True)
     name = f"workspace/memory/{days_ago(90):%Y-%m-%d}.md"
     home.write(name, "- the kiln is new\n- the wheel is old\n")
-    assert [indexed(home).counts["embedded"] for _ in range(2)] == [2, 0]
+    assert indexed(home).counts["embedded"] == 2
+    assert indexed(home).counts["embedded"] == 0
     home.write(name, "- the kiln is new\n- the wheel is broken\n")
     assert indexed(home).counts["embedded"] == 1
     home.run(steps=["archive"])
@@ -56,7 +61,13 @@ def test_an_endpoint_gets_its_options_and_a_new_model_rebuilds(home, hosted, pro
 
 def test_the_state_advances_only_when_embedding_succeeded(home, hosted):
     statuses = [401, 401, 429]
-    server = hosted(lambda path, body: (statuses.pop(0), {}) if statuses else embeddings(path, body))
+
+    def fail_with_each_status_first(path, body):
+        if statuses:
+            return statuses.pop(0), {}
+        return embeddings(path, body)
+
+    server = hosted(fail_with_each_status_first)
     home.configure(f'embedding = {{provider = "openai", url = "{server.url}"}}')
     home.memory().store("The kiln is new.")
     assert "401" in indexed(home).problems[0]
@@ -67,12 +78,17 @@ def test_the_state_advances_only_when_embedding_succeeded(home, hosted):
 
 
 def test_a_run_embeds_the_newest_first_within_its_budget(home, hosted):
-    server = hosted(lambda path, body: time.sleep(0.05) or embeddings(path, body))
+    def answer_slowly(path, body):
+        time.sleep(0.05)
+        return embeddings(path, body)
+
+    server = hosted(answer_slowly)
     home.configure(f'embedding = {{provider = "openai", url = "{server.url}", budget_seconds = 0.01}}')
     for days in range(1, 9):
         home.write(f"workspace/memory/{days_ago(days):%Y-%m-%d}.md", f"- note {days}\n")
     assert home.run(steps=["index"]).steps[0].counts["waiting"] > 0
-    assert server.requests[0][1]["input"][0].endswith("note 1")
+    _, first_body, _ = server.requests[0]
+    assert first_body["input"][0].endswith("note 1")
     assert indexed(home).counts["waiting"] == 0
 
 
@@ -85,18 +101,19 @@ def test_without_the_model_hub_a_run_says_so_and_keywords_work(home, tmp_path):
 
 
 def test_a_reranker_reorders_and_a_slow_one_is_reported(home, hosted):
-    delay = []
-    server = hosted(
-        lambda _, body: (
-            time.sleep(sum(delay)) or {"results": [{"index": len(body["documents"]) - 1, "relevance_score": 1}]}
-        )
-    )
+    delay_seconds = 0
+
+    def prefer_the_last(_path, body):
+        time.sleep(delay_seconds)
+        return {"results": [{"index": len(body["documents"]) - 1, "relevance_score": 1}]}
+
+    server = hosted(prefer_the_last)
     for text in ("The kiln shelf is cracked.", "The kiln shelf and door were cleaned."):
         home.memory().store(text)
     plain = [hit["id"] for hit in home.json("search", "kiln shelf")]
     home.configure(f'rerank = {{provider = "jina", url = "{server.url}"}}')
     assert [hit["id"] for hit in home.json("search", "kiln shelf")] == plain[::-1]
-    delay.append(3)
+    delay_seconds = 3
     assert "Not reranked" in home.cli("search", "kiln shelf").stderr
 
 
@@ -114,13 +131,15 @@ def test_a_local_cross_encoder_adds_its_signal(home):
 
 @pytest.fixture(params=["embedded", "chroma", "qdrant"])
 def vectors(request, tmp_path):
+    """The `[vectors]` settings of each store."""
     url = request.getfixturevalue("chroma_url") if request.param == "chroma" else str(tmp_path / "qdrant")
     return {"store": request.param, "url": url}
 
 
 def test_every_vector_store_keeps_the_contract(home, vectors):
-    lease, unit = SharedStore(home.root, Vectors(vectors)), np.eye(4, dtype=np.float32)
-    store = lease.store()
+    unit = np.eye(4, dtype=np.float32)
+    shared = SharedStore(home.root, Vectors(vectors))
+    store = shared.store()
     assert store.nearest("space", ["a"], unit[0], 5) == []
     for _ in range(2):
         store.upsert("space", "a", ["k0", "k1"], unit[:2])
@@ -132,7 +151,7 @@ def test_every_vector_store_keeps_the_contract(home, vectors):
     assert store.count("space", "a") == 1
     store.clear("space")
     assert (store.count("space", "b"), store.count("other", "a")) == (0, 1)
-    lease.release()
+    shared.release()
 
 
 def test_switching_stores_keeps_search_by_meaning(home, vectors):

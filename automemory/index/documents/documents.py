@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.home import files
@@ -12,72 +13,112 @@ from automemory.markdown.entries import bare_lines
 from automemory.markdown.notes import Note, split_notes
 from automemory.text.wrappers import strip_injected
 
+# Two lines of `---` around at most some 5,000 characters, of which the first line is a `key:`.
+_FRONT_MATTER = r"(?s)---\n(\w[^\n]*:.{0,5000}?)\n---(?:\n|\Z)"
+_HEADING_STYLE = r"Heading (?P<level>[1-6])|Title"
+
+
+class _FrontMatter(NamedTuple):
+    source: str
+    name: str
+    description: str
+
 
 def read_markdown(lines: list[str], join: bool = False) -> Iterator[Note]:
     """Front matter becomes a passage of its own, and its name heads the others."""
     text = "\n".join(lines)
     name = ""
-    if front := re.match(r"(?s)---\n(\w[^\n]*:.{0,5000}?)\n---(?:\n|\Z)", text):
-        metadata = _front_matter(front[0])
-        if metadata is not None:
-            name = str(metadata.get("title") or metadata.get("name") or "")
-            length = front[0].count("\n")
-            if description := metadata.get("description") or metadata.get("summary"):
-                yield Note(0, length, name, str(description))
-            text = "\n" * length + text[front.end() :]
-    for note in split_notes(strip_injected(text, keep_lines=True).split("\n"), join):
-        named = not name or note.headings.lower().startswith(name.lower())
-        yield note if named else note._replace(headings=" > ".join(filter(None, [name, note.headings])))
+    if front := _front_matter(text):
+        name = front.name
+        line_count = front.source.count("\n")
+        if front.description:
+            yield Note(start=0, end=line_count, headings=name, text=front.description)
+        # Blank lines take its place, so that the others keep their numbers.
+        text = "\n" * line_count + text.removeprefix(front.source)
+    own_lines = strip_injected(text, keep_lines=True).split("\n")
+    for note in split_notes(own_lines, join):
+        yield _headed_by(name, note)
 
 
 def read_document(path: Path, data: bytes) -> list[Note]:
+    """The passages of a file in a knowledge base. Raises UnavailableError if its format needs a missing extra."""
     ending = path.suffix.lower()
     if ending not in (".pdf", ".docx", *CODE):
-        return list(read_markdown(bare_lines(files.decode(data, path)), join=True))
+        lines = bare_lines(files.decode(data, path))
+        return list(read_markdown(lines, join=True))
     try:
-        if ending in CODE:
-            from automemory.index.documents.code import read_code
+        if ending == ".pdf":
+            return list(_read_pdf(data))
+        if ending == ".docx":
+            return list(_read_docx(data))
+        from automemory.index.documents.code import read_code
 
-            return read_code(path, data)
-        return list(_read_pdf(data) if ending == ".pdf" else _read_docx(data))
+        return read_code(path, data)
     except ImportError:
         extra = "code" if ending in CODE else "documents"
         raise UnavailableError(f"{path}: not indexed. Reading it needs the extra automemory[{extra}].") from None
     except AutomemoryError:
         raise
-    except Exception as error:  # these parsers raise all kinds on a damaged file
+    except Exception as error:  # These parsers raise all kinds on a damaged file.
         raise AutomemoryError(f"{path}: cannot be read ({describe(error)}).") from None
 
 
-def _front_matter(text: str) -> dict[str, object] | None:
+def _headed_by(name: str, note: Note) -> Note:
+    if not name or note.headings.lower().startswith(name.lower()):
+        return note
+    if not note.headings:
+        return note._replace(headings=name)
+    return note._replace(headings=f"{name} > {note.headings}")
+
+
+def _front_matter(text: str) -> _FrontMatter | None:
+    """None if the text starts with no front matter, or with some that is not valid YAML."""
+    match = re.match(_FRONT_MATTER, text)
+    if not match:
+        return None
     import frontmatter
     import yaml
 
     try:
-        return {
-            str(name).lower(): value for name, value in frontmatter.parse(text)[0].items() if isinstance(value, str)
-        }
+        metadata, _body = frontmatter.parse(match[0])
     except (yaml.YAMLError, ValueError, RecursionError):
         return None
+    fields = {str(key).lower(): value for key, value in metadata.items() if isinstance(value, str)}
+    name = fields.get("title") or fields.get("name", "")
+    description = fields.get("description") or fields.get("summary", "")
+    return _FrontMatter(match[0], name, description)
 
 
 def _read_pdf(data: bytes) -> Iterator[Note]:
     from pypdf import PdfReader
 
     for number, page in enumerate(PdfReader(BytesIO(data)).pages, 1):
-        yield from (note._replace(page=number) for note in read_markdown(page.extract_text().split("\n"), join=True))
+        lines = page.extract_text().split("\n")
+        for note in read_markdown(lines, join=True):
+            yield note._replace(page=number)
 
 
 def _read_docx(data: bytes) -> Iterator[Note]:
-    """A paragraph or table row counts as a line."""
+    """The document is rewritten as Markdown, in which a paragraph or a table's row is one line."""
     from docx import Document
     from docx.table import Table
 
     lines = []
     for part in Document(BytesIO(data)).iter_inner_content():
         if isinstance(part, Table):
-            lines += [f"- {' | '.join(cell.text for cell in row.cells)}" for row in part.rows]
+            for row in part.rows:
+                lines.append("- " + " | ".join(cell.text for cell in row.cells))
         else:
-            level = re.fullmatch(r"Heading ([1-6])|Title", part.style.name or "") if part.style else None
-            lines.append(f"{'#' * int(level[1] or 1)} {part.text}" if level else part.text)
-    return read_markdown([" ".join(line.split()) for line in lines], join=True)
+            style = part.style.name if part.style else None
+            lines.append(_heading_prefix(style) + part.text)
+    single_lines = [" ".join(line.split()) for line in lines]
+    return read_markdown(single_lines, join=True)
+
+
+def _heading_prefix(style: str | None) -> str:
+    """`## ` for the style `Heading 2`, and nothing for a style that is no heading."""
+    heading = re.fullmatch(_HEADING_STYLE, style or "")
+    if not heading:
+        return ""
+    level = int(heading["level"] or 1)
+    return "#" * level + " "

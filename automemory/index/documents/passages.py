@@ -11,7 +11,7 @@ from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.outline import outline
-from automemory.records import Passage, Record
+from automemory.records import Kind, Passage, Priority, Record
 from automemory.text.dates import iso
 from automemory.text.plain import printable, short_hash, title_of
 from automemory.text.secrets import redact
@@ -21,38 +21,59 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from automemory.markdown.notes import Note
 
-_IMPORTANCE = {"critical": 1.0, "high": 0.75, "low": 0.25}
+_IMPORTANCE_BY_PRIORITY: dict[str | None, float] = {Priority.CRITICAL: 1.0, Priority.HIGH: 0.75, Priority.LOW: 0.25}
+_DEFAULT_IMPORTANCE = 0.5
+_NUMBER_FROM_0_TO_1 = r"0(\.\d+)?|1(\.0+)?"
+# `.md`, with the number that a file gets when its name is already taken in the archive.
+_FILE_ENDING = r"(\.\d+)?\.md$"
 
 
 def passages(folder: Folder, path: Path, data: bytes) -> list[Passage]:
     """The file's records, without secrets: a user's own notes may hold some."""
-    found: dict[str, Passage] = {}
+    by_id: dict[str, Passage] = {}
     archived = folder.is_archived(str(path))
     for passage in _split(folder, path, data):
-        record = passage.record
-        text = redact(printable(record.text))
-        title = title_of(text) if record.title == title_of(record.text) else redact(printable(record.title))
-        searched = text if passage.searched == record.text else redact(printable(passage.searched))
-        record = record._replace(title=title, text=text)
-        found.setdefault(record.id, passage._replace(record=record, searched=searched, archived=archived))
-    return list(found.values())
+        if passage.record.id not in by_id:
+            by_id[passage.record.id] = _cleaned(passage, archived)
+    return list(by_id.values())
+
+
+def _cleaned(passage: Passage, archived: bool) -> Passage:
+    record = passage.record
+    text = _clean(record.text)
+    # A title that was cut from the text may end in half a secret, which would not be recognised by itself.
+    title_is_from_text = record.title == title_of(record.text)
+    title = title_of(text) if title_is_from_text else _clean(record.title)
+    searched = text if passage.searched == record.text else _clean(passage.searched)
+    return passage._replace(record=record._replace(title=title, text=text), searched=searched, archived=archived)
+
+
+def _clean(text: str) -> str:
+    return redact(printable(text))
 
 
 def _split(folder: Folder, path: Path, data: bytes) -> Iterator[Passage]:
-    kind = folder.entry_kind(str(path))
-    if folder.is_base and not kind:
-        from automemory.index.documents.documents import read_document
+    entry_kind = folder.entry_kind(str(path))
+    if folder.is_base and not entry_kind:
+        return _split_document(folder, path, data)
+    return _split_memory_file(folder, path, files.decode(data, path), entry_kind)
 
-        notes = (note._replace(text=f"{note.headings}\n{note.text}".strip()) for note in read_document(path, data))
-        yield from _note_passages(folder, path, notes, None, range(0))
-        return
-    text = files.decode(data, path)
+
+def _split_document(folder: Folder, path: Path, data: bytes) -> Iterator[Passage]:
+    from automemory.index.documents.documents import read_document
+
+    notes = [note._replace(text=f"{note.headings}\n{note.text}".strip()) for note in read_document(path, data)]
+    return _note_passages(folder, path, notes, day=None, digest_lines=range(0))
+
+
+def _split_memory_file(folder: Folder, path: Path, text: str, entry_kind: str | None) -> Iterator[Passage]:
+    """The file's entries or its log lines, and then whatever else it holds, as notes."""
     lines = bare_lines(text)
     day = log_day(str(path))
-    taken: set[int] = set()
-    if kind:
-        taken = outline(lines)[1]
-        for entry in parse_entries(text, folder.scope, kind):
+    taken: set[int] = set()  # the numbers of the lines that are no notes
+    if entry_kind:
+        _spans, taken = outline(lines)
+        for entry in parse_entries(text, folder.scope, entry_kind):
             taken.update(range(entry.span.start, entry.span.end))
             yield _entry_passage(folder, path, entry)
     elif day:
@@ -60,67 +81,104 @@ def _split(folder: Folder, path: Path, data: bytes) -> Iterator[Passage]:
             taken.add(line.number)
             if line.text:
                 yield _log_passage(folder, path, line)
-    rest = ["" if number in taken or logs.is_frame(line) else line for number, line in enumerate(lines)]
-    if any(line.strip("- ") and not line.startswith("# ") for line in rest):
-        from automemory.index.documents.documents import read_markdown
 
-        digest = range(len(lines)) if path.name == DIGESTS else blocks.block_lines(text)
-        yield from _note_passages(folder, path, read_markdown(rest), day, digest)
+    rest = ["" if number in taken or logs.is_frame(line) else line for number, line in enumerate(lines)]
+    if not any(map(_has_content, rest)):
+        return
+    from automemory.index.documents.documents import read_markdown  # The Markdown parser is slow to import.
+
+    digest_lines = range(len(lines)) if path.name == DIGESTS else blocks.block_lines(text)
+    yield from _note_passages(folder, path, read_markdown(rest), day=day, digest_lines=digest_lines)
+
+
+def _has_content(line: str) -> bool:
+    """Whether a line is more than a blank, a rule or the file's title."""
+    return bool(line.strip("- ")) and not line.startswith("# ")
 
 
 def _entry_passage(folder: Folder, path: Path, entry: Entry) -> Passage:
+    text = entry.text if entry.span.head.is_ours else strip_injected(entry.text)
     record = Record(
-        entry.id,
-        entry.kind,
-        folder.scope,
-        entry.title,
-        strip_injected(entry.text) if not entry.span.head.is_ours else entry.text,
-        str(path),
-        entry.span.start + 1,
+        id=entry.id,
+        kind=entry.kind,
+        scope=folder.scope,
+        title=entry.title,
+        text=text,
+        path=str(path),
+        line=entry.span.start + 1,
         time=iso(entry.time) if entry.time else None,
         session=entry.fields.get("session"),
         priority=entry.priority,
         status=entry.status,
         count=entry.occurrences,
     )
-    stated = entry.fields.get("importance", "")
-    importance = (
-        float(stated) if re.fullmatch(r"0(\.\d+)?|1(\.0+)?", stated) else _IMPORTANCE.get(entry.priority or "", 0.5)
+    origin, _, _ = entry.fields.get("source", "").partition(" ")
+    return Passage(
+        record=record,
+        searched=text,
+        origin=origin,
+        keys=tuple(entry.keys),
+        successor=entry.fields.get("successor"),
+        importance=_importance(entry),
     )
-    origin = entry.fields.get("source", "").partition(" ")[0]
-    return Passage(record, record.text, origin, tuple(entry.keys), entry.fields.get("successor"), importance)
+
+
+def _importance(entry: Entry) -> float:
+    stated = entry.fields.get("importance", "")
+    if re.fullmatch(_NUMBER_FROM_0_TO_1, stated):
+        return float(stated)
+    return _IMPORTANCE_BY_PRIORITY.get(entry.priority, _DEFAULT_IMPORTANCE)
 
 
 def _log_passage(folder: Folder, path: Path, line: logs.LogLine) -> Passage:
     record = Record(
-        f"log-{line.key}",
-        "log",
-        folder.scope,
-        title_of(line.text),
-        line.text,
-        str(path),
-        line.number + 1,
+        id=f"log-{line.key}",
+        kind=Kind.LOG.value,
+        scope=folder.scope,
+        title=title_of(line.text),
+        text=line.text,
+        path=str(path),
+        line=line.number + 1,
         time=line.time.isoformat(),
         session=line.session or None,
         speaker=f"{line.role} {line.sender}".strip(),
     )
-    return Passage(record, line.text, line.role, (line.key,))
+    return Passage(record=record, searched=line.text, origin=line.role, keys=(line.key,))
 
 
 def _note_passages(
-    folder: Folder, path: Path, notes: Iterable["Note"], day: date | None, digest: range
+    folder: Folder, path: Path, notes: Iterable["Note"], *, day: date | None, digest_lines: range
 ) -> Iterator[Passage]:
-    # A log keeps its date in the archive, even when it gets another name there.
-    place = day.isoformat() if day else str(path.relative_to(folder.root))
-    when = iso(datetime.combine(day, time())) if day else None
-    seen: Counter[str] = Counter()
+    if day:
+        # A log keeps its date in the archive, even when it gets another name there. So its notes keep their ids.
+        place = day.isoformat()
+        midnight = iso(datetime.combine(day, time()))
+    else:
+        place = str(path.relative_to(folder.root))
+        midnight = None
+    file_name = re.sub(_FILE_ENDING, "", path.name)
+    times_seen: Counter[str] = Counter()
     for note in notes:
-        seen[note.text] += 1
-        name = re.sub(r"(\.\d+)?\.md$", "", path.name)
-        note_id = f"note-{short_hash(folder.scope, place, name, note.text, str(seen[note.text]))}"
-        title = note.headings or title_of(note.text)
+        times_seen[note.text] += 1
+        key = short_hash(folder.scope, place, file_name, note.text, str(times_seen[note.text]))
         record = Record(
-            note_id, "note", folder.scope, title, note.text, str(path), note.start + 1, when, page=note.page
+            id=f"note-{key}",
+            kind=Kind.NOTE.value,
+            scope=folder.scope,
+            title=note.headings or title_of(note.text),
+            text=note.text,
+            path=str(path),
+            line=note.start + 1,
+            time=midnight,
+            page=note.page,
         )
-        searched = note.text if folder.is_base else f"{note.headings.rpartition(' > ')[2]}\n{note.text}".strip()
-        yield Passage(record, searched, "digest" if note.start in digest else "")
+        origin = "digest" if note.start in digest_lines else ""
+        yield Passage(record, _searched_text(folder, note), origin)
+
+
+def _searched_text(folder: Folder, note: "Note") -> str:
+    """A note is also found by the heading just above it. In a base, the text starts with its headings already."""
+    if folder.is_base:
+        return note.text
+    _, _, nearest_heading = note.headings.rpartition(" > ")
+    return f"{nearest_heading}\n{note.text}".strip()

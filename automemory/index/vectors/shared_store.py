@@ -5,62 +5,77 @@ import socket
 import threading
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from automemory.errors import UnavailableError
-from automemory.index.vectors.chroma import EmbeddedChroma, chroma_server
+from automemory.index.vectors.chroma import chroma_server
+from automemory.index.vectors.embedded import EmbeddedChroma
 from automemory.index.vectors.stores import VectorStore
 from automemory.paths import state_folder
 from automemory.settings import Vectors
 
-_Key = tuple[Path, str, str, str]
-_open: dict[_Key, VectorStore] = {}
-_holders: Counter[_Key] = Counter()
-_updating: dict[Path, threading.Lock] = {}
-_guard = threading.Lock()
+
+class _Address(NamedTuple):
+    """What tells one store from another."""
+
+    home: Path
+    kind: str
+    url: str
+    api_key: str
+
+
+_open_stores: dict[_Address, VectorStore] = {}
+_shares: Counter[_Address] = Counter()
+_update_locks: dict[Path, threading.Lock] = {}  # by home
+_guard = threading.Lock()  # for the three above
 
 
 class SharedStore:
-    """The store stays open until its last lease is released."""
+    """One share in a store. The store stays open until its last share is released."""
 
     def __init__(self, home: Path, settings: Vectors) -> None:
-        self._key = (home.resolve(), settings.store, settings.url, settings.api_key)
+        self._address = _Address(home=home.resolve(), kind=settings.store, url=settings.url, api_key=settings.api_key)
         with _guard:
-            _holders[self._key] += 1
-            self.updating = _updating.setdefault(self._key[0], threading.Lock())
+            _shares[self._address] += 1
+            # Whoever updates the vectors of the home holds this lock.
+            self.updating = _update_locks.setdefault(self._address.home, threading.Lock())
 
     def store(self) -> VectorStore:
+        """The store, which is opened if need be. Raises UnavailableError."""
         with _guard:
-            current = _open.get(self._key)
+            current = _open_stores.get(self._address)
             if isinstance(current, EmbeddedChroma) and current.vanished:
-                _open.pop(self._key).close()
-            if self._key not in _open:
-                _open[self._key] = _connect(*self._key)
-            return _open[self._key]
+                _open_stores.pop(self._address).close()
+            if self._address not in _open_stores:
+                _open_stores[self._address] = _connect(self._address)
+            return _open_stores[self._address]
 
     def release(self) -> None:
+        """Give up this share, and close the store if it was the last."""
         with _guard:
-            _holders[self._key] -= 1
-            if not _holders[self._key] and self._key in _open:
-                _open.pop(self._key).close()
+            _shares[self._address] -= 1
+            if _shares[self._address] == 0 and self._address in _open_stores:
+                _open_stores.pop(self._address).close()
 
 
-def _connect(home: Path, kind: str, url: str, api_key: str) -> VectorStore:
-    if kind == "embedded":
-        state_folder(home)
-        return EmbeddedChroma(home / "automemory" / "index" / "chroma")
-    if not url:
-        raise UnavailableError(f'vectors.store is "{kind}", but vectors.url is not set.')
-    tenant = f"{socket.gethostname()} {home}"  # homes that share a server must not share collections
-    if kind == "chroma":
-        return chroma_server(url, api_key, tenant)
+def _connect(address: _Address) -> VectorStore:
+    if address.kind == "embedded":
+        state_folder(address.home)  # This creates the folder for the store's lock.
+        return EmbeddedChroma(address.home / "automemory" / "index" / "chroma")
+    if not address.url:
+        raise UnavailableError(f'vectors.store is "{address.kind}", but vectors.url is not set.')
+    tenant = f"{socket.gethostname()} {address.home}"  # Homes that share a server must not share collections.
+    if address.kind == "chroma":
+        return chroma_server(address.url, address.api_key, tenant)
     try:
         from automemory.index.vectors.qdrant import QdrantStore
     except ImportError:
         raise UnavailableError("Qdrant needs the extra automemory[qdrant].") from None
-    return QdrantStore(url, api_key, tenant)
+    return QdrantStore(address.url, address.api_key, tenant)
 
 
 @atexit.register
 def _close_all() -> None:
-    while _open:
-        _open.popitem()[1].close()
+    while _open_stores:
+        _, store = _open_stores.popitem()
+        store.close()

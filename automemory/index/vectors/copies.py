@@ -1,0 +1,52 @@
+"""The copy of each vector that the index keeps in SQLite, to score hits with and to refill a store from."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from automemory.embedding.embedders import Vectors
+from automemory.errors import UnavailableError
+from automemory.index.database import transaction
+
+RESIZED = "the model now gives vectors of another size. Run `automemory index --rebuild`."
+_STORED_TYPE = np.float16
+
+
+class KeyedVectors(NamedTuple):
+    """Some keys, and one vector for each."""
+
+    keys: list[str]
+    vectors: Vectors
+
+
+class VectorCopies:
+    """The copies of one model's vectors."""
+
+    def __init__(self, database: sqlite3.Connection, model: str) -> None:
+        self._database = database
+        self._model = model
+
+    def load(self, keys: Sequence[str]) -> KeyedVectors:
+        """Those of the keys that have a vector, in order, and their vectors."""
+        query = "SELECT key, data FROM vectors WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
+        data_by_key = dict(self._database.execute(query, (json.dumps(keys), self._model)))
+        found = [key for key in keys if key in data_by_key]
+        if not found:
+            return KeyedVectors([], np.empty((0, 0), dtype=np.float32))
+        data = b"".join(data_by_key[key] for key in found)
+        numbers = np.frombuffer(data, dtype=_STORED_TYPE).astype(np.float32)
+        return KeyedVectors(found, numbers.reshape(len(found), -1))
+
+    def save(self, keys: Sequence[str], vectors: Vectors) -> None:
+        """Keep these vectors. Raises UnavailableError if they differ in size from the model's earlier ones."""
+        blobs = [vector.astype(_STORED_TYPE).tobytes() for vector in vectors]
+        rows = [(self._model, key, blob) for key, blob in zip(keys, blobs, strict=True)]
+        query = "SELECT length(data) FROM vectors WHERE model = ? LIMIT 1"
+        earlier = self._database.execute(query, (self._model,)).fetchone()
+        if earlier and earlier[0] != len(blobs[0]):
+            raise UnavailableError(RESIZED)
+        with transaction(self._database):
+            self._database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
