@@ -1,90 +1,143 @@
-"""Step 2: what an agent should know when a conversation starts, ranked and cut to a budget."""
+"""What an agent should know when a conversation starts, ranked and cut to a budget."""
 
 from math import log
 from typing import NamedTuple
 
+from automemory.capture.origins import Origin
 from automemory.context import Context
 from automemory.index.rows import Row
 from automemory.prompt.frame import frame
-from automemory.records import CLOSED, Record, Step
+from automemory.recall.duplicates import first_key
+from automemory.records import CLOSED, Kind, Priority, Record, Step, StepName
+from automemory.scopes import GLOBAL, ScopeKind
 from automemory.text.dates import now
 from automemory.text.plain import escape_for_prompt
 from automemory.text.wording import say
 from automemory.text.wrappers import is_machine_prompt, strip_wrappers
 
-_URGENCY = {"critical": 2, "high": 1}
-_WORTH = {"fact": 1.0, "correction": 1.0, "learning": 0.7, "practice": 0.6, "error": 0.4}
-_LINE_CHARS = 300
+_URGENCY: dict[str | None, int] = {Priority.CRITICAL: 2, Priority.HIGH: 1}
+_KIND_WORTH: dict[str, float] = {
+    Kind.FACT: 1.0,
+    Kind.CORRECTION: 1.0,
+    Kind.LEARNING: 0.7,
+    Kind.PRACTICE: 0.6,
+    Kind.ERROR: 0.4,
+}
+_RECURRENCE_WEIGHT = 0.3
+_HALF_LIFE_DAYS = 60
+_UNDATED_AGE_DAYS = 90
+_SECONDS_PER_DAY = 86400
+
+_MAX_TEXT_CHARS = 300
+_MIN_TEXTS_IN_BUDGET = 4  # In a small budget, each text is clipped so that one cannot take all the room.
+_MAX_ID_CHARS = 60
+_DATE_CHARS = len("2026-01-31")
 _FRAME_CHARS = 130  # the tags, and the line about what was left out
 
 
 class Brief(NamedTuple):
+    """The block for the model, and what went into it."""
+
     text: str
     loaded: list[Record]
-    entries: int
+    entries: int  # how many are open, loaded or not
     urgent: int
 
     @property
     def step(self) -> Step:
+        """The brief as a step of the routine's report."""
         loaded = len(self.loaded)
-        return Step(
-            "brief",
-            {"entries": self.entries, "urgent": self.urgent, "loaded": loaded, "left_out": self.entries - loaded},
-        )
+        counts = {"entries": self.entries, "urgent": self.urgent, "loaded": loaded, "left_out": self.entries - loaded}
+        return Step(StepName.BRIEF.value, counts)
 
 
 def brief(context: Context, seconds: float | None = None) -> Brief:
+    """The open entries that matter most. The index gets at most `seconds` to catch up with the files."""
     settings = context.settings
-    scopes = [scope for scope in context.access.readable() if not scope.startswith("kb:")]
-    rows = [row for row in context.indexes.keywords(scopes, seconds).entries(scopes) if _is_open(row, context)]
+    scopes = [scope for scope in context.access.readable() if not ScopeKind.BASE.includes(scope)]
+    entries = []
+    for row in context.indexes.keywords(scopes, seconds).entries(scopes):
+        if _may_be_briefed(row, settings.recall.tool_memories) and not context.access.expired(row.scope, row.time):
+            entries.append(row)
     today = now().timestamp()
-    ranked = _distinct(sorted(rows, key=lambda row: _standing(row, today), reverse=True))
-    lines, loaded = [say(settings.language, "brief_title")], []
-    room = settings.brief.max_chars - len(lines[0]) - _FRAME_CHARS
-    for row in ranked:
-        line = _line(row, min(_LINE_CHARS, settings.brief.max_chars // 4))
-        room -= len(line) + 1
-        if room < 0:
-            break
-        lines.append(line)
-        loaded.append(row.record)
-    if len(loaded) < len(ranked):
-        lines.append(say(settings.language, "brief_left_out", count=len(ranked) - len(loaded)))
-    text = frame(lines[1:], lines[0]) if ranked else ""
-    return Brief(text, loaded, len(ranked), sum(row.priority in _URGENCY for row in ranked))
+    entries.sort(key=lambda row: (_urgency(row), _worth(row, today)), reverse=True)
+    return _cut_to_budget(_distinct(entries), settings.brief.max_chars, settings.language)
 
 
-def _is_open(row: Row, context: Context) -> bool:
-    """What other people said is never put before the agent unasked."""
-    unwanted = row.origin == "guest" or (row.origin == "tool" and not context.settings.recall.tool_memories)
-    return not (row.archived or row.status in CLOSED or unwanted or context.access.expired(row.scope, row.time))
+def _may_be_briefed(row: Row, tool_memories: bool) -> bool:
+    if row.archived or row.status in CLOSED:
+        return False
+    if row.origin == Origin.GUEST:  # What other people said is never put before the agent unasked.
+        return False
+    return tool_memories or row.origin != Origin.TOOL
 
 
-def _standing(row: Row, today: float) -> tuple[int, float]:
-    """The agent's own critical and high entries, then the rest by kind, importance, recurrence and age."""
-    age = max(0, today - row.epoch) / 86400 if row.epoch else 90
-    worth = _WORTH[row.kind] + row.importance + 0.3 * log(row.occurrences or 1) + 0.5 ** (age / 60)
-    return (0 if row.scope == "global" else _URGENCY.get(row.priority or "", 0)), worth
+def _urgency(row: Row) -> int:
+    """The agent's own critical and high entries come before all others."""
+    if row.scope == GLOBAL:
+        return 0
+    return _URGENCY.get(row.priority, 0)
+
+
+def _worth(row: Row, today: float) -> float:
+    recurrence = _RECURRENCE_WEIGHT * log(row.occurrences or 1)
+    freshness: float = 0.5 ** (_age_in_days(row, today) / _HALF_LIFE_DAYS)
+    return _KIND_WORTH[row.kind] + row.importance + recurrence + freshness
+
+
+def _age_in_days(row: Row, today: float) -> float:
+    if not row.epoch:
+        return _UNDATED_AGE_DAYS
+    return max(0, today - row.epoch) / _SECONDS_PER_DAY
 
 
 def _distinct(rows: list[Row]) -> list[Row]:
     """Auto Memory wrote the same entry on every run, and a shared error is a copy of somebody's own."""
-    own = {(row.kind, row.keys[:12]) for row in rows if row.scope != "global" and row.keys}
-    found: dict[str, Row] = {}
+    own_entries = {(row.kind, first_key(row)) for row in rows if row.scope != GLOBAL and row.keys}
+    first_by_text: dict[str, Row] = {}
     for row in rows:
-        text = row.text if row.keys else strip_wrappers(row.text)
-        if text and not is_machine_prompt(text) and not (row.scope == "global" and (row.kind, row.keys[:12]) in own):
-            found.setdefault(text.lower(), row if row.keys else row._replace(text=text))
-    return list(found.values())
+        if row.scope == GLOBAL and (row.kind, first_key(row)) in own_entries:
+            continue
+        if not row.keys:  # We did not write this entry, so it may still hold a host's wrappers.
+            row = row._replace(text=strip_wrappers(row.text))
+        if row.text and not is_machine_prompt(row.text):
+            first_by_text.setdefault(row.text.lower(), row)
+    return list(first_by_text.values())
 
 
-def _line(row: Row, limit: int) -> str:
-    notes = [
-        row.kind,
-        row.priority if row.priority in _URGENCY else "",
-        "shared" if row.scope == "global" else "",
-        (row.time or "")[:10],
-        f"{row.occurrences} times" if (row.occurrences or 1) > 1 else "",
-    ]
-    text = escape_for_prompt(row.text.replace("\n", " | "), limit)
-    return f"- [{', '.join(filter(None, notes))}] {text} ({escape_for_prompt(row.id, 60)})"
+def _cut_to_budget(ranked: list[Row], max_chars: int, language: str) -> Brief:
+    if not ranked:
+        return Brief(text="", loaded=[], entries=0, urgent=0)
+    title = say(language, "brief_title")
+    text_chars = min(_MAX_TEXT_CHARS, max_chars // _MIN_TEXTS_IN_BUDGET)
+    room = max_chars - len(title) - _FRAME_CHARS
+    lines = []
+    for row in ranked:
+        line = _line(row, text_chars)
+        room -= len(line) + len("\n")
+        if room < 0:
+            break
+        lines.append(line)
+    loaded = [row.record for row in ranked[: len(lines)]]
+    if left_out := len(ranked) - len(loaded):
+        lines.append(say(language, "brief_left_out", count=left_out))
+    urgent = [row for row in ranked if row.priority in _URGENCY]
+    return Brief(text=frame(lines, title), loaded=loaded, entries=len(ranked), urgent=len(urgent))
+
+
+def _line(row: Row, text_chars: int) -> str:
+    text = escape_for_prompt(row.text.replace("\n", " | "), text_chars)
+    return f"- [{_label(row)}] {text} ({escape_for_prompt(row.id, _MAX_ID_CHARS)})"
+
+
+def _label(row: Row) -> str:
+    parts = [row.kind]
+    if row.priority and row.priority in _URGENCY:
+        parts.append(row.priority)
+    if row.scope == GLOBAL:
+        parts.append("shared")
+    if row.time:
+        parts.append(row.time[:_DATE_CHARS])
+    if row.occurrences and row.occurrences > 1:
+        parts.append(f"{row.occurrences} times")
+    return ", ".join(parts)

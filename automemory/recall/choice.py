@@ -1,65 +1,66 @@
-"""Chooses which hits go before a turn, and words the block that carries them."""
+"""Chooses which hits are worth putting before a turn."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 
 from automemory.index.rows import Row
-from automemory.recall.ranking import Hit
+from automemory.recall.duplicates import entries_by_key
+from automemory.recall.hits import DIGEST_ORIGIN, Hit
+from automemory.records import Kind, Role
+from automemory.scopes import ScopeKind
 from automemory.settings import Recall
 from automemory.text.plain import clip
 
 LINE_CHARS = 600
 
 
-def current_first(
-    hits: list[Hit], superseded: list[Row], find: Callable[[str], Row | None], keep_old: bool
-) -> Iterator[Hit]:
-    """A superseded fact, the message that stated it and the reply to that all give way to the current fact."""
-    successors = {name: old.successor for old in superseded for name in (old.id, *old.keys.split())}
-    outdated = {(hit.row.thread, hit.row.position + 1): hit.row.keys for hit in hits if hit.row.keys in successors}
-    seen = set()
-    for hit in hits:
-        row = hit.row
-        replied_to = outdated.get((row.thread, row.position)) if row.origin == "assistant" else None
-        name = (replied_to or row.keys) if row.kind == "log" else row.id
-        shown = [hit]
-        if name in successors:
-            for _ in superseded:
-                name = successors.get(name) or name
-            current = find(name)
-            shown = [hit._replace(row=current)] if current and current.status != "superseded" else []
-            shown += [hit._replace(points=hit.points - 0.01)] if keep_old else []
-        for one in shown:
-            if one.row.id not in seen:
-                seen.add(one.row.id)
-                yield one
-
-
 def choose(
-    hits: list[Hit], settings: Recall, session: str | None, prompt: str, given: Callable[[str], bool]
+    hits: list[Hit], settings: Recall, *, session: str | None, prompt: str, was_injected: Callable[[str], bool]
 ) -> list[Hit]:
     """The relevant hits that fit the budgets, long-term memory before this conversation's own."""
-    entries = {key: hit.row for hit in hits if hit.row.kind != "log" for key in hit.row.keys.split()}
+    entries = entries_by_key(hits)
 
-    def wanted(hit: Hit) -> bool:
+    def is_wanted(hit: Hit) -> bool:
         row = hit.row
-        if min(hit.score, hit.relevance) < settings.threshold or row.origin == "digest" or given(row.id):
+        if not hit.reaches(settings.threshold) or row.origin == DIGEST_ORIGIN or was_injected(row.id):
             return False
-        if row.kind != "log":
-            return settings.tool_memories or row.origin != "tool"
-        # The entry is the better copy of a message, unless it is only an excerpt.
-        entry = entries.get(row.keys)
-        replaced = entry is not None and entry.text.partition("\n")[0] not in row.text
-        refuted = any(other.text.endswith(f"Corrected: {row.text}") for other in entries.values())
-        return not (replaced or refuted or (session and row.text == prompt))
+        if row.kind != Kind.LOG:
+            return settings.tool_memories or row.origin != Role.TOOL
+        if session and row.text == prompt:  # The prompt itself may be in the log already.
+            return False
+        return not (_has_better_copy(row, entries) or _was_corrected(row, entries.values()))
 
-    def is_present(row: Row) -> bool:
-        return bool(session) and (row.session == session or row.scope.startswith("session:"))
+    wanted = [hit for hit in hits if is_wanted(hit)]
+    long_term_first = sorted(wanted, key=lambda hit: _is_from_conversation(hit.row, session))
+    return _fitting(long_term_first[: settings.limit], settings.max_chars)
 
-    chosen: list[Hit] = []
-    room = settings.max_chars
-    for hit in sorted(filter(wanted, hits), key=lambda hit: is_present(hit.row))[: settings.limit]:
-        text = clip(hit.row.text, min(LINE_CHARS, max(1, settings.max_chars)))
+
+def _has_better_copy(message: Row, entries: dict[str, Row]) -> bool:
+    """The entry that was made from a message is the better copy, unless it is only an excerpt."""
+    entry = entries.get(message.keys)
+    if entry is None:
+        return False
+    summary = entry.text.partition("\n")[0]
+    return summary not in message.text
+
+
+def _was_corrected(message: Row, entries: Iterable[Row]) -> bool:
+    return any(entry.text.endswith(f"Corrected: {message.text}") for entry in entries)
+
+
+def _is_from_conversation(row: Row, session: str | None) -> bool:
+    if not session:
+        return False
+    return row.session == session or ScopeKind.SESSION.includes(row.scope)
+
+
+def _fitting(hits: list[Hit], max_chars: int) -> list[Hit]:
+    """The hits with their texts clipped. One that finds no room is skipped, since a later one may be shorter."""
+    line_chars = min(LINE_CHARS, max(1, max_chars))
+    room = max_chars
+    fitting = []
+    for hit in hits:
+        text = clip(hit.row.text, line_chars)
         if len(text) <= room:
-            chosen.append(hit._replace(row=hit.row._replace(text=text)))
+            fitting.append(hit._replace(row=hit.row._replace(text=text)))
             room -= len(text)
-    return chosen
+    return fitting

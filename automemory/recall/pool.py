@@ -1,5 +1,6 @@
 """Gathers the few hundred rows that could answer a query, so that ranking costs the same in any store."""
 
+from collections.abc import Mapping
 from math import log
 from typing import NamedTuple, Protocol
 
@@ -7,58 +8,89 @@ from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
 from automemory.recall.query import Query
 
-DAYS_AFTER = 7 * 86400  # people tell of a day in the week after it
-_BY_KEYWORD, BY_VECTOR, _BY_DATE = 50, 25, 25
-_MAX_POSTINGS = 4000
-_NEIGHBOURS = 2
+SECONDS_PER_DAY = 86400
+RETELLING_SECONDS = 7 * SECONDS_PER_DAY  # People tell of a day in the week after it.
+
+# A seed is a row that a search found. The pool holds the seeds and their neighbours.
+SEEDS_BY_VECTOR = 25
+_SEEDS_BY_DATE = 25
+_MIN_SEEDS_BY_KEYWORD = 50
+_KEYWORD_SEEDS_PER_HIT = 2
+_NEIGHBOURS_EACH_WAY = 2
+_MAX_POSTINGS = 4000  # how many occurrences of terms one keyword search may go through
+_IDF_SMOOTHING = 0.5
+
+Cosines = Mapping[str, tuple[float, float]]  # by vector key, the plain cosine and the centred one
 
 
 class Meaning(Protocol):
     """How close stored vectors are to one query."""
 
-    def nearest(self) -> list[str]: ...
+    def nearest(self) -> list[str]:
+        """The keys of the closest vectors."""
 
-    def cosines(self, keys: list[str]) -> dict[str, tuple[float, float]]: ...
+    def cosines(self, keys: list[str]) -> Cosines:
+        """The cosines of those keys that have a vector. A centred one leaves out what all of them have in common."""
 
 
 class Pool(NamedTuple):
+    """The rows to rank, and what the store knows about the query's terms."""
+
     rows: list[Row]
-    frequencies: dict[str, int]  # of the query's terms
-    size: int  # of the store
+    frequencies: dict[str, int]  # in how many records each of the query's terms occurs
+    store_size: int
     speaker: str | None  # the one person that the query names
-    cosines: dict[str, tuple[float, float]] | None  # plain and centred, by vector key; None without a model
+    cosines: Cosines  # empty without a model
 
     def idf(self, term: str) -> float:
-        found = self.frequencies[term]
-        return log(1 + (max(self.size, found) - found + 0.5) / (found + 0.5))
+        """BM25's inverse document frequency: how rare a term of the query is in this store."""
+        with_term = self.frequencies[term]
+        without_term = max(0, self.store_size - with_term)
+        return log(1 + (without_term + _IDF_SMOOTHING) / (with_term + _IDF_SMOOTHING))
 
 
-def gather(query: Query, index: KeywordIndex, scopes: list[str], meaning: Meaning | None, limit: int) -> Pool:
-    size = index.size(scopes)
+def gather(query: Query, index: KeywordIndex, scopes: list[str], *, meaning: Meaning | None, limit: int) -> Pool:
+    """The rows that match by keyword, date or meaning, and the lines around them. `limit` hits are wanted."""
+    store_size = index.size(scopes)
     frequencies = index.frequencies(query.terms, scopes, _MAX_POSTINGS)
-    telling = _rarest(frequencies)
-    seeds = index.matching(telling, scopes, max(_BY_KEYWORD, 2 * limit))
+    terms = _rarest(frequencies)
+    seeds = index.matching(terms, scopes, max(_MIN_SEEDS_BY_KEYWORD, _KEYWORD_SEEDS_PER_HIT * limit))
     if query.between:
         start, end = query.between
-        seeds += index.matching(telling, scopes, _BY_DATE, (start, end + DAYS_AFTER))
-        seeds += index.written(query.between, scopes, _BY_DATE)
-    found = {row.row: row for row in (*seeds, *index.around(seeds, _NEIGHBOURS))}
-    named = index.speakers([term for term in frequencies if len(term) > 1], scopes)
-    if meaning:  # last, since it is still being worked out
-        seeds = index.with_vectors(meaning.nearest(), scopes)
-        found |= {row.row: row for row in (*seeds, *index.around(seeds, _NEIGHBOURS))}
-    rows = list(found.values())
-    cosines = meaning.cosines(list({row.vector for row in rows})) if meaning else None
-    return Pool(rows, frequencies, size, named[0] if len(named) == 1 else None, cosines or None)
+        seeds += index.matching(terms, scopes, _SEEDS_BY_DATE, (start, end + RETELLING_SECONDS))
+        seeds += index.written(query.between, scopes, _SEEDS_BY_DATE)
+    rows = _with_neighbours(seeds, index)
+    speaker = _named_speaker(query, index, scopes)
+    cosines: Cosines = {}
+    if meaning:  # This comes last, since another thread is still working it out.
+        rows |= _with_neighbours(index.with_vectors(meaning.nearest(), scopes), index)
+        vector_keys = {row.vector for row in rows.values()}
+        cosines = meaning.cosines(list(vector_keys))
+    return Pool(
+        rows=list(rows.values()), frequencies=frequencies, store_size=store_size, speaker=speaker, cosines=cosines
+    )
 
 
 def _rarest(frequencies: dict[str, int]) -> list[str]:
-    """Common terms would be most of the work, and they still count when the rows are scored."""
+    """The terms to search for. Common ones would be most of the work, and they still count when the rows are scored."""
+    occurring = [term for term, frequency in frequencies.items() if frequency]
     chosen: list[str] = []
     postings = 0
-    for term in sorted(filter(frequencies.get, frequencies), key=frequencies.__getitem__):
+    for term in sorted(occurring, key=lambda term: frequencies[term]):
         postings += frequencies[term]
         if chosen and postings > _MAX_POSTINGS:
             break
         chosen.append(term)
     return chosen
+
+
+def _with_neighbours(seeds: list[Row], index: KeywordIndex) -> dict[int, Row]:
+    """The seeds and the lines around them, by row number."""
+    neighbours = index.around(seeds, _NEIGHBOURS_EACH_WAY)
+    return {row.row: row for row in seeds + neighbours}
+
+
+def _named_speaker(query: Query, index: KeywordIndex, scopes: list[str]) -> str | None:
+    possible_names = [term for term in query.terms if len(term) > 1]
+    speakers = index.speakers(possible_names, scopes)
+    return speakers[0] if len(speakers) == 1 else None

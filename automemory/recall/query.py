@@ -8,18 +8,22 @@ from typing import NamedTuple
 
 from automemory.text.chatter import is_chatter
 from automemory.text.lists import words
-from automemory.text.named_days import named_span, named_weekday, without_dates
+from automemory.text.named_days import Span, named_span, named_weekday, without_dates
 from automemory.text.plain import printable
-from automemory.text.terms import is_han, runs, terms, units
+from automemory.text.terms import as_phrase, is_han, spaced_words, terms, units
 from automemory.text.wrappers import is_command, is_machine_prompt
 
 MAX_QUERY_CHARS = 2000
 MAX_TERMS = 64
-RAREST = 10  # -ln of the share of everyday messages that hold a word; this is for one that none does
-COMMON = os.path.join(os.path.dirname(__file__), "data", "common.txt")
+# A term's rarity is -ln of the share of everyday messages that hold it. This is the rarity of one that none does.
+MAX_RARITY = 10
+COMMON_TERMS_PATH = os.path.join(os.path.dirname(__file__), "data", "common.txt")
+_YEARS_WITH_TIMESTAMPS = range(1972, 9000)
 
 
 class Query(NamedTuple):
+    """A question or prompt, as the ranking needs it."""
+
     text: str
     terms: dict[str, float]  # in order, each with how rare it is in everyday talk
     between: tuple[float, ...]  # the start and end of the days that it names, or empty
@@ -29,28 +33,29 @@ class Query(NamedTuple):
 
 
 def read_query(text: str, now: datetime) -> Query:
-    """Of a long paste, the start and the end are read: that is where people ask."""
-    if len(text) > MAX_QUERY_CHARS:
-        text = f"{text[: MAX_QUERY_CHARS // 2]} {text[-MAX_QUERY_CHARS // 2 :]}"
-    text = printable(text).strip()
-    spaced = f" {' '.join(runs(text))} "
+    """Take a question apart. Its dates count back from `now`."""
+    text = printable(_both_ends(text)).strip()
+    spaced = spaced_words(text)
+    asks_memory = _holds_any(spaced, "asks_memory")
     span, subject = named_span(text, now.date())
-    asks_memory = _holds(spaced, "asks_memory")
     if asks_memory:
-        phrases = sorted(words("memory_words"), key=len, reverse=True)
-        subject = re.sub("|".join(p if is_han(p) else rf"\b{p}\b" for p in phrases), " ", subject.lower())
-    if (day := span or named_weekday(subject, now.date())) and _only_asks_what_went_on(subject):
-        span, subject = day, ""
-    rarities = {term: rarity(term) for term in terms(subject) or ([] if span else terms(text))}
-    kept = set(sorted(rarities, key=lambda term: -rarities[term])[:MAX_TERMS])
-    days = (span[0], span[1] + timedelta(1)) if span else ()
+        subject = _without_memory_words(subject)
+
+    days = span or named_weekday(subject, now.date())
+    if days and _only_asks_what_went_on(subject):
+        span = days
+        subject = ""
+    searched = terms(subject)
+    if not searched and not span:  # The words of the request are all that there is to go by.
+        searched = terms(text)
+
     return Query(
         text=text,
-        terms={term: value for term, value in rarities.items() if term in kept},
-        between=tuple(datetime.combine(day, time()).timestamp() for day in days if 1971 < day.year < 9000),
-        asks_when=_holds(spaced, "when"),
+        terms=_rarest_terms(searched),
+        between=_timestamps(span),
+        asks_when=_holds_any(spaced, "when"),
         asks_memory=asks_memory,
-        personal=_holds(spaced, "personal"),
+        personal=_holds_any(spaced, "personal"),
     )
 
 
@@ -59,26 +64,70 @@ def needs_memory(prompt: str) -> bool:
     if is_machine_prompt(prompt) or is_command(prompt):
         return False
     start = prompt[:MAX_QUERY_CHARS]
-    return not is_chatter(start) or _holds(f" {' '.join(runs(start))} ", "asks_memory")
+    return not is_chatter(start) or _holds_any(spaced_words(start), "asks_memory")
 
 
-def rarity(term: str) -> float:
-    """A small store cannot tell a common word from a telling one, so this comes from a list."""
-    padded = f" {term} "
-    return next((value for value, listed in _common() if padded in listed), RAREST)
+def _both_ends(text: str) -> str:
+    """Of a long paste, the start and the end are read: that is where people ask."""
+    if len(text) <= MAX_QUERY_CHARS:
+        return text
+    half = MAX_QUERY_CHARS // 2
+    return f"{text[:half]} {text[-half:]}"
+
+
+def _holds_any(spaced: str, group: str) -> bool:
+    return any(as_phrase(phrase) in spaced for phrase in words(group))
+
+
+def _without_memory_words(subject: str) -> str:
+    patterns = [phrase if is_han(phrase) else rf"\b{phrase}\b" for phrase in _longest_first("memory_words")]
+    return re.sub("|".join(patterns), " ", subject.lower())
 
 
 def _only_asks_what_went_on(subject: str) -> bool:
-    """As "what did we work on yesterday?" does, which asks for a day, and not for a topic."""
-    return not units(re.sub("|".join(sorted(words("activity"), key=len, reverse=True)), " ", without_dates(subject)))
+    """Whether a question asks for a day and not for a topic, as "what did we work on yesterday?" does."""
+    activities = "|".join(_longest_first("activity"))
+    topic = re.sub(activities, " ", without_dates(subject))
+    return not units(topic)
 
 
-def _holds(spaced: str, group: str) -> bool:
-    return any((phrase if is_han(phrase) else f" {phrase} ") in spaced for phrase in words(group))
+def _longest_first(group: str) -> list[str]:
+    return sorted(words(group), key=len, reverse=True)
+
+
+def _timestamps(span: Span | None) -> tuple[float, ...]:
+    """The local midnights at which the days start and end."""
+    if not span:
+        return ()
+    bounds = (span.first, span.last + timedelta(days=1))
+    return tuple(datetime.combine(day, time.min).timestamp() for day in bounds if day.year in _YEARS_WITH_TIMESTAMPS)
+
+
+def _rarest_terms(searched: list[str]) -> dict[str, float]:
+    """At most `MAX_TERMS` of the terms, in their order and with their rarities."""
+    rarities = {term: _rarity(term) for term in searched}
+    rarest_first = sorted(rarities, key=lambda term: -rarities[term])
+    kept = set(rarest_first[:MAX_TERMS])
+    return {term: rarity for term, rarity in rarities.items() if term in kept}
+
+
+def _rarity(term: str) -> float:
+    """A small store cannot tell a common word from a telling one, so this comes from a list."""
+    padded = f" {term} "
+    for rarity, listed in _common_terms().items():
+        if padded in listed:
+            return rarity
+    return MAX_RARITY
 
 
 @cache
-def _common() -> list[tuple[float, str]]:
-    with open(COMMON, encoding="utf-8") as file:
-        lines = [line.partition(":") for line in file.read().splitlines() if not line.startswith("#")]
-    return [(float(value), f"{listed} ") for value, _, listed in lines]
+def _common_terms() -> dict[float, str]:
+    """For each rarity, its terms between spaces. Searching these few strings is faster than splitting them."""
+    with open(COMMON_TERMS_PATH, encoding="utf-8") as file:
+        lines = file.read().splitlines()
+    terms_by_rarity = {}
+    for line in lines:
+        if not line.startswith("#"):
+            rarity, _, listed = line.partition(":")
+            terms_by_rarity[float(rarity)] = f"{listed} "
+    return terms_by_rarity

@@ -2,140 +2,160 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
-from math import exp, log
+from itertools import islice
+from math import log
 from typing import NamedTuple
 
 from automemory.index.rows import Row
-from automemory.recall.pool import Pool
+from automemory.recall.duplicates import distinct
+from automemory.recall.hits import DIGEST_ORIGIN, Hit, Signals, best_first, scored
+from automemory.recall.matches import Matches
+from automemory.recall.pool import SECONDS_PER_DAY, Pool
 from automemory.recall.query import Query
-from automemory.recall.signals import KEYWORD_SIGNALS, VECTOR_SIGNALS, Measure, Signals
-from automemory.records import ENTRY_KINDS, Record
+from automemory.recall.relevance import Relevance
+from automemory.recall.signals import KEYWORD_SIGNALS, VECTOR_SIGNALS, candidates
+from automemory.records import ENTRY_KINDS
 from automemory.settings import Ranking
-from automemory.text.terms import negated
 
-WEIGHTS = os.path.join(os.path.dirname(__file__), "data", "weights.json")
+WEIGHTS_PATH = os.path.join(os.path.dirname(__file__), "data", "weights.json")
+
+# Only the best matches go on to be judged by their age, importance and kind.
+_MIN_SHORTLIST = 60
+_SHORTLIST_PER_HIT = 6
+
 # In points of the ranking, where a full keyword match earns about five. These order only close calls.
-_FRESHNESS, _IMPORTANCE, _ENTRY, _DIGEST = 0.2, 0.8, 0.3, -2.0
-_ASKED_DAY = 0.9  # the relevance of a line from the day that a question asks about
-_SAME_SHARE = 0.85
-_RRF_K, _RRF_POINTS = 60, 300
-_LEADERS = 5
-_DAY = 86400
+_FRESHNESS_POINTS = 0.2
+_IMPORTANCE_POINTS = 0.8
+_ENTRY_POINTS = 0.3
+_DIGEST_POINTS = -2.0
+_USUAL_IMPORTANCE = 0.5
+_USE_HALF_LIFE_DAYS = 30
+
+# Reciprocal rank fusion has its usual k, and is scaled so that a first place also earns about five points.
+_RRF_K = 60
+_RRF_POINTS = 300
 
 
-class Hit(NamedTuple):
-    row: Row
-    points: float
-    signals: Signals  # each one's part of the points
-    relevance: float = 0.0  # the chance that it is about the query
-    score: float = 0.0
+class Weights(NamedTuple):
+    """The fitted weight of each signal."""
 
-    def record(self, explain: bool = False) -> Record:
-        signals = {name: round(value, 3) for name, value in {**self.signals, "relevance": self.relevance}.items()}
-        return self.row.record._replace(score=round(self.score, 4), signals=signals if explain else None)
+    ranking: Signals
+    relevance: Signals
 
 
 def rank(
-    query: Query, pool: Pool, settings: Ranking, now: float, recalled: Callable[[str], list[float]], limit: int
+    query: Query,
+    pool: Pool,
+    settings: Ranking,
+    *,
+    now: float,
+    injection_times: Callable[[str], list[float]],
+    limit: int,
 ) -> list[Hit]:
-    """`recalled` gives the times at which an id was injected."""
-    measure = Measure(query, pool)
-    weights = _weights()["model" if pool.cosines else "words"]
-    scales = dict.fromkeys(KEYWORD_SIGNALS, settings.keyword_weight) | dict.fromkeys(
-        VECTOR_SIGNALS, settings.vector_weight
-    )
-    factors = {name: weight * scales.get(name, 1) for name, weight in weights["ranking"].items()}
+    """The pool's best `limit` distinct hits. `injection_times` gives the times at which an id was injected."""
+    matches = Matches(query, pool)
+    weights = _read_weights("model" if pool.cosines else "words")
+    hits = _weighed(matches, _scaled(weights.ranking, settings))
+    if settings.fusion == "rrf":
+        hits = _fused(hits, settings)
+    shortlist = best_first(hits)[: max(_MIN_SHORTLIST, _SHORTLIST_PER_HIT * limit)]
+    hits = [hit.with_more(_standing(hit.row, settings, now, injection_times(hit.row.id))) for hit in shortlist]
+    best = islice(distinct(best_first(hits)), limit)
+    relevance = Relevance(matches)
+    return scored([hit._replace(relevance=relevance.chance(hit.row, weights.relevance)) for hit in best])
+
+
+def _scaled(weights: Signals, settings: Ranking) -> Signals:
+    """The weights, with the keyword side and the vector side scaled as the settings ask."""
+    scaled = dict(weights)
+    for name in weights:
+        if name in KEYWORD_SIGNALS:
+            scaled[name] *= settings.keyword_weight
+        elif name in VECTOR_SIGNALS:
+            scaled[name] *= settings.vector_weight
+    return scaled
+
+
+def _weighed(matches: Matches, weights: Signals) -> list[Hit]:
     hits = []
-    for row, signals in measure.candidates():
-        parts = {name: value * factors[name] for name, value in signals.items()}
-        hits.append(Hit(row, sum(parts.values()), parts))
-    hits = _best_first(_fused(hits, settings) if settings.fusion == "rrf" else hits)[: max(60, 6 * limit)]
-    hits = _best_first([_with_standing(hit, settings, now, recalled(hit.row.id)) for hit in hits])
-    distinct = [hit for hit, _ in zip(_distinct(hits), range(limit), strict=False)]
-    return scored(
-        [hit._replace(relevance=_relevance(query, measure, weights["relevance"], hit.row)) for hit in distinct]
-    )
-
-
-def _relevance(query: Query, measure: Measure, weights: Signals, row: Row) -> float:
-    if query.between and not query.terms:
-        return _ASKED_DAY if row.epoch and query.between[0] <= row.epoch < query.between[1] else 0
-    return _sigmoid(weights["bias"] + sum(value * weights[name] for name, value in measure.relevance(row).items()))
-
-
-def scored(hits: list[Hit]) -> list[Hit]:
-    """The leaders' relevance, less what each hit lacks of the best one's points."""
-    hits = _best_first(hits)
-    lead = min(0.98, max([1e-6, *(hit.relevance for hit in hits[:_LEADERS])]))
-    return [hit._replace(score=_sigmoid(log(lead / (1 - lead)) - (hits[0].points - hit.points))) for hit in hits]
-
-
-def _with_standing(hit: Hit, settings: Ranking, now: float, recalled: list[float]) -> Hit:
-    """Importance, and a freshness that fades more slowly for what is often recalled."""
-    row = hit.row
-    uses = len(recalled) * 0.5 ** (max(0, now - max(recalled)) / _DAY / 30) if recalled else 0
-    stretch = min(settings.max_half_life_multiplier, 1 + settings.reinforcement_factor * log(1 + uses))
-    age = max(0, now - row.epoch) / _DAY if row.epoch else settings.half_life_days
-    standing = {
-        "freshness": _FRESHNESS * 0.5 ** (age / (settings.half_life_days * stretch)),
-        "importance": _IMPORTANCE * (row.importance - 0.5),
-        "kind": _DIGEST if row.origin == "digest" else _ENTRY if row.kind in ENTRY_KINDS else 0,
-    }
-    return Hit(row, hit.points + sum(standing.values()), hit.signals | standing)
+    for row, signals in candidates(matches):
+        points = {name: value * weights[name] for name, value in signals.items()}
+        hits.append(Hit(row, sum(points.values()), points))
+    return hits
 
 
 def _fused(hits: list[Hit], settings: Ranking) -> list[Hit]:
-    """Reciprocal rank fusion of the order by keywords and the order by vectors."""
-    parts: list[Signals] = [{} for _ in hits]
-    sides = {"keyword_rank": settings.keyword_weight, "vector_rank": settings.vector_weight}
-    for side, weight in sides.items():
-        values = [
-            sum(v for name, v in hit.signals.items() if (name in VECTOR_SIGNALS) == (side == "vector_rank"))
-            for hit in hits
-        ]
-        for place, at in enumerate(sorted(range(len(hits)), key=lambda at: -values[at]), 1):
-            parts[at][side] = weight * _RRF_POINTS / (_RRF_K + place) if values[at] else 0
-    return [Hit(hit.row, sum(part.values()), part) for hit, part in zip(hits, parts, strict=True)]
-
-
-def _distinct(hits: list[Hit]) -> Iterator[Hit]:
-    """One hit for each thing said. An entry stands in for the message that it holds whole."""
-    entries = {key: hit.row for hit in reversed(hits) if hit.row.kind != "log" for key in hit.row.keys.split()}
-    seen: list[Row] = []
+    """Reciprocal rank fusion of the order by vectors and the order by everything else."""
+    by_keywords = []
+    by_vectors = []
     for hit in hits:
-        entry = entries.get(hit.row.keys) if hit.row.kind == "log" else None
-        row = entry if entry and hit.row.text in entry.text else hit.row
-        if not any(_same(row, other) for other in seen):
-            seen.append(row)
-            yield hit._replace(row=row)
+        by_keywords.append(sum(points for name, points in hit.signals.items() if name not in VECTOR_SIGNALS))
+        by_vectors.append(sum(points for name, points in hit.signals.items() if name in VECTOR_SIGNALS))
+    keyword_ranks = _points_by_place(by_keywords, settings.keyword_weight)
+    vector_ranks = _points_by_place(by_vectors, settings.vector_weight)
+    fused = []
+    for hit, keyword_rank, vector_rank in zip(hits, keyword_ranks, vector_ranks, strict=True):
+        signals = {"keyword_rank": keyword_rank, "vector_rank": vector_rank}
+        fused.append(Hit(hit.row, keyword_rank + vector_rank, signals))
+    return fused
 
 
-def _same(first: Row, second: Row) -> bool:
-    """A shared copy of an entry, or nearly the same words with no number or negation changed."""
-    if first.kind == second.kind != "log" and first.keys and first.keys[:12] == second.keys[:12]:
-        return True
-    if not _SAME_SHARE < len(first.terms) / len(second.terms) < 1 / _SAME_SHARE:
-        return False
-    left, right = first.terms.split(), second.terms.split()
-    differing = set(left) ^ set(right)
-    if len(differing) > (1 - _SAME_SHARE) * len({*left, *right}) or (set(left) - set(right) and set(right) - set(left)):
-        return False
-    in_order = [term for term in left if term not in differing] == [term for term in right if term not in differing]
-    return in_order and not any(term[0].isdigit() for term in differing) and negated(first.text) == negated(second.text)
+def _points_by_place(values: list[float], weight: float) -> list[float]:
+    """What each value earns for its place among them. A value of zero earns nothing."""
+    points: list[float] = [0] * len(values)
+    highest_first = sorted(range(len(values)), key=lambda at: -values[at])
+    for place, at in enumerate(highest_first, start=1):
+        if values[at]:
+            points[at] = weight * _RRF_POINTS / (_RRF_K + place)
+    return points
 
 
-def _best_first(hits: list[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: (-hit.points, hit.row.id))
+def _standing(row: Row, settings: Ranking, now: float, injection_times: list[float]) -> Signals:
+    """The points that a row earns whatever the query is."""
+    return {
+        "freshness": _FRESHNESS_POINTS * _freshness(row, settings, now, injection_times),
+        "importance": _IMPORTANCE_POINTS * (row.importance - _USUAL_IMPORTANCE),
+        "kind": _kind_points(row),
+    }
 
 
-def _sigmoid(logit: float) -> float:
-    return 1 / (1 + exp(min(50, -logit)))
+def _freshness(row: Row, settings: Ranking, now: float, injection_times: list[float]) -> float:
+    """From 1 for a new row towards 0. It fades more slowly for what is often recalled."""
+    reinforcement = settings.reinforcement_factor * log(1 + _recent_uses(injection_times, now))
+    half_life_days = settings.half_life_days * min(settings.max_half_life_multiplier, 1 + reinforcement)
+    age_in_days = _days_since(row.epoch, now) if row.epoch else settings.half_life_days
+    return _left_after(age_in_days, half_life_days)
+
+
+def _recent_uses(injection_times: list[float], now: float) -> float:
+    """How often a row was injected. The count fades from the last time on."""
+    if not injection_times:
+        return 0
+    idle_days = _days_since(max(injection_times), now)
+    return len(injection_times) * _left_after(idle_days, _USE_HALF_LIFE_DAYS)
+
+
+def _kind_points(row: Row) -> float:
+    if row.origin == DIGEST_ORIGIN:
+        return _DIGEST_POINTS
+    if row.kind in ENTRY_KINDS:
+        return _ENTRY_POINTS
+    return 0
+
+
+def _days_since(time: float, now: float) -> float:
+    return max(0, now - time) / SECONDS_PER_DAY
+
+
+def _left_after(days: float, half_life_days: float) -> float:
+    left: float = 0.5 ** (days / half_life_days)
+    return left
 
 
 @cache
-def _weights() -> dict[str, dict[str, Signals]]:
-    with open(WEIGHTS, "rb") as file:
-        weights: dict[str, dict[str, Signals]] = json.load(file)
-    return weights
+def _read_weights(name: str) -> Weights:
+    """One set was fitted with the "model", and one on "words" alone."""
+    with open(WEIGHTS_PATH, "rb") as file:
+        return Weights(**json.load(file)[name])

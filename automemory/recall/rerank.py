@@ -7,47 +7,62 @@ from pathlib import Path
 
 from automemory.embedding.models import ModelSource
 from automemory.errors import UnavailableError
-from automemory.recall.ranking import Hit, scored
+from automemory.recall.hits import Hit, scored
 from automemory.remote.deadline import Background
 from automemory.settings import Rerank
 
 DEFAULT_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-_ENDPOINT = ("https://api.jina.ai/v1", "jina-reranker-v2-base-multilingual")
-_RERANKED, _PASSAGE_CHARS, _POINTS = 15, 600, 4.0
+_DEFAULT_URL = "https://api.jina.ai/v1"
+_DEFAULT_ENDPOINT_MODEL = "jina-reranker-v2-base-multilingual"
+_RERANKED_HITS = 15
+_PASSAGE_CHARS = 600
+_FULL_POINTS = 4.0  # what a hit gains if the reranker is sure of it
+_TEMPERATURE = 2  # This spreads the local model's chances, which would otherwise crowd at 0 and 1.
 
 
-def model_source(settings: Rerank, base: Path) -> ModelSource:
-    return ModelSource(settings.model or DEFAULT_MODEL, base)
+def model_source(settings: Rerank, data_folder: Path) -> ModelSource:
+    """Where the local cross-encoder comes from."""
+    return ModelSource(settings.model or DEFAULT_MODEL, data_folder)
 
 
-def rerank(query: str, hits: list[Hit], settings: Rerank, base: Path) -> list[Hit]:
-    """Raises UnavailableError, also when the deadline passes."""
-    texts = [hit.row.text[:_PASSAGE_CHARS] for hit in hits[:_RERANKED]]
+def rerank(query: str, hits: list[Hit], settings: Rerank, data_folder: Path) -> list[Hit]:
+    """The hits in their new order. Raises UnavailableError, also when the deadline passes."""
+    best = hits[:_RERANKED_HITS]
+    passages = [hit.row.text[:_PASSAGE_CHARS] for hit in best]
     if settings.provider == "local":
-        from automemory.embedding.encoder import load_encoder
-
-        score = load_encoder(model_source(settings, base).folder(None)).score
-        deadline = time.monotonic() + settings.deadline_seconds
-        chances = [1 / (1 + exp(-score(query, text) / 2)) for text in texts if time.monotonic() < deadline]
-        if len(chances) < len(texts):
-            raise UnavailableError("the reranker did not answer in time.")
+        chances = _ask_local_model(query, passages, settings, data_folder)
     else:
-        chances = Background(partial(_ask, query, texts, settings), "the reranker").result(settings.deadline_seconds)
-    judged = [
-        hit._replace(points=hit.points + _POINTS * chance, signals=hit.signals | {"rerank": _POINTS * chance})
-        for hit, chance in zip(hits, chances, strict=False)
-    ]
-    return scored(judged + hits[len(judged) :])
+        request = Background(partial(_ask_endpoint, query, passages, settings), "the reranker")
+        chances = request.result(settings.deadline_seconds)
+    judged = [hit.with_more({"rerank": _FULL_POINTS * chance}) for hit, chance in zip(best, chances, strict=True)]
+    return scored(judged + hits[_RERANKED_HITS:])
 
 
-def _ask(query: str, texts: list[str], settings: Rerank) -> list[float]:
+def _ask_local_model(query: str, passages: list[str], settings: Rerank, data_folder: Path) -> list[float]:
+    """The chance that each passage answers the query. Loading the model does not count against the deadline."""
+    from automemory.embedding.encoder import load_encoder
+
+    encoder = load_encoder(model_source(settings, data_folder).folder(None))
+    deadline = time.monotonic() + settings.deadline_seconds
+    chances = []
+    for passage in passages:
+        if time.monotonic() >= deadline:
+            raise UnavailableError("the reranker did not answer in time.")
+        log_odds = encoder.score(query, passage) / _TEMPERATURE
+        chances.append(1 / (1 + exp(-log_odds)))
+    return chances
+
+
+def _ask_endpoint(query: str, passages: list[str], settings: Rerank) -> list[float]:
+    """The chance that each passage answers the query. One that the endpoint leaves out has none."""
     from automemory.remote.http import post_json
 
-    url = (settings.url or _ENDPOINT[0]).rstrip("/").removesuffix("/rerank") + "/rerank"
-    body = {"model": settings.model or _ENDPOINT[1], "query": query, "documents": texts, "top_n": len(texts)}
-    reply = post_json(url, body, settings.api_key, settings.deadline_seconds)
+    base_url = (settings.url or _DEFAULT_URL).rstrip("/").removesuffix("/rerank")
+    model = settings.model or _DEFAULT_ENDPOINT_MODEL
+    body = {"model": model, "query": query, "documents": passages, "top_n": len(passages)}
+    reply = post_json(f"{base_url}/rerank", body, settings.api_key, settings.deadline_seconds)
     try:
         scores = {result["index"]: float(result["relevance_score"]) for result in reply["results"]}
     except (KeyError, TypeError, ValueError):
         raise UnavailableError("the reranker's answer has no results.") from None
-    return [min(1, max(0, scores.get(at, 0))) for at in range(len(texts))]
+    return [min(1, max(0, scores.get(position, 0))) for position in range(len(passages))]

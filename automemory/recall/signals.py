@@ -1,174 +1,152 @@
-"""Measures each row of a pool against the query. `docs/recall.md` explains the signals."""
+"""The signals that order the rows of a pool. `docs/recall.md` explains them, and `data/weights.json` weighs them."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from math import log
 
 from automemory.index.rows import Row
-from automemory.recall.pool import DAYS_AFTER, Pool
-from automemory.recall.query import RAREST, Query
-from automemory.records import ENTRY_KINDS
+from automemory.recall.hits import Signals
+from automemory.recall.matches import Matches, TermCounts
+from automemory.recall.pool import RETELLING_SECONDS
+from automemory.recall.query import Query
+from automemory.records import ENTRY_KINDS, Kind
 from automemory.text.lists import words
 from automemory.text.terms import is_han, stem
 
-Signals = dict[str, float]
 KEYWORD_SIGNALS = ("words", "context", "conversation", "phrase", "answer")
 VECTOR_SIGNALS = ("meaning", "meaning_before", "meaning_after", "meaning_conversation")
-# How much of a neighbour's words a line takes on: more from the other side of an exchange than from its own speaker.
-_EXCHANGE = {-2: 0.3, -1: 0.7, 1: 0.3, 2: 0.15}
-_MONOLOGUE = {-2: 0.1, -1: 0.2, 1: 0.15, 2: 0.1}
-_MIN_COSINE = 0.3
-_LARGE_STORE = 2000  # chance matches grow with a store, but past this size hardly
-_ENTRY_UNITS = 15  # a short message says little, but a short entry says as much as a long one
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.4  # BM25's k1 and b
+
+_MIN_COSINE = 0.3  # for a row that has none of the query's words
+_PAIRS_OF_A_FULL_PHRASE = 2
+_ON_THE_DAY = 1.0
+_RETOLD_LATER = 0.6
+_ENTRY_WORDS = 15  # A short message says little, but a short entry says as much as a long one.
+_MAX_COUNTED_WORDS = 40
+_LINES_PER_EXCHANGE = 2  # An entry or a note stands for a whole exchange.
+_OWN_SHARE_WITHOUT_NEIGHBOUR = 0.7  # A missing neighbour's cosine is taken to be this much of the row's own.
 
 
-class Measure:
-    def __init__(self, query: Query, pool: Pool) -> None:
-        self._query, self._pool = query, pool
-        self._idf = {term: pool.idf(term) for term in query.terms}
-        self._telling = {term: _how_telling(term, rarity) for term, rarity in query.terms.items()}
-        present = [(term, f" {term} ") for term in query.terms if pool.frequencies[term]]
-        self._pairs = [f" {first} {second} " for first, second in pairwise(query.terms) if not is_han(first)]
-        self._at = {(row.thread, row.position): row for row in pool.rows if row.thread}
-        self._lengths = {row.row: row.terms.count(" ") for row in pool.rows}
-        mean = sum(self._lengths.values()) / max(1, len(pool.rows))
-        self._counts: dict[int, dict[str, float]] = {}
-        for row in pool.rows:
-            norm = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self._lengths[row.row] / mean
-            self._counts[row.row] = {
-                term: row.terms.count(padded) / norm for term, padded in present if padded in row.terms
-            }
-        self._near = self._with_neighbours()
-        self._own = {number: self._bm25(counts) if counts else 0 for number, counts in self._counts.items()}
-        self._cosines = {row.row: self._cosine(row)[1] for row in pool.rows} if pool.cosines else {}
+def candidates(matches: Matches) -> Iterator[tuple[Row, Signals]]:
+    """The rows that have anything to do with the query, each with its signals."""
+    ranking_signals = _RankingSignals(matches)
+    for row in matches.pool.rows:
+        if ranking_signals.is_candidate(row):
+            yield row, ranking_signals.of(row)
 
-    def _ranking(self) -> list[Signals]:
-        """What orders the rows. Keyword signals are shares of the best row's."""
-        rows = self._pool.rows
-        groups: defaultdict[int, list[Row]] = defaultdict(list)
-        for row in rows:
-            groups[row.thread or -row.row].append(row)
-        spoken = {key: self._conversation(group) for key, group in groups.items()}
-        closest = {key: max(self._cosines.get(row.row, 0) for row in group) for key, group in groups.items()}
-        contexts = [self._bm25(self._near[row.row]) for row in rows]
-        best_own, best_context, best_spoken = (
-            max(v, default=0) or 1 for v in (self._own.values(), contexts, spoken.values())
-        )
-        time_words = [f" {stem(word)} " for word in words("time")] if self._query.asks_when else []
-        found = []
-        for row, context in zip(rows, contexts, strict=True):
-            key, before, after = row.thread or -row.row, self._beside(row, -1), self._beside(row, 1)
-            asked = before is not None and before.origin != row.origin and _asks(before)
-            signals = {
-                "words": self._own[row.row] / best_own,
-                "context": context / best_context,
-                "conversation": spoken[key] / best_spoken,
-                "phrase": min(2, sum(pair in row.terms for pair in self._pairs)) / 2
-                if len(self._counts[row.row]) > 1
-                else 0,
-                "answer": self._own[before.row] / best_own if before and asked else 0,
-                "date": self._dated(row),
-                "says_when": bool(time_words) and any(word in row.terms for word in time_words),
-                "speaker": row.name is not None and row.name == self._pool.speaker,
-                "length": log(_ENTRY_UNITS if row.kind in ENTRY_KINDS else min(self._units(row), 40)),
-                "question": _asks(row),
-            }
-            if self._cosines:
-                own = self._cosines[row.row]
-                signals["meaning"], signals["meaning_conversation"] = own, closest[key]
-                for name, other in (("meaning_before", before), ("meaning_after", after)):
-                    signals[name] = self._cosines[other.row] if other and other.origin != row.origin else own * 0.7
-            found.append(signals)
-        return found
 
-    def candidates(self) -> list[tuple[Row, Signals]]:
-        """The rows that have anything to do with the query."""
-        return [
-            (row, signals)
-            for row, signals in zip(self._pool.rows, self._ranking(), strict=True)
-            if signals["context"] or signals["date"] == 1 or (self._cosines and self._cosine(row)[0] >= _MIN_COSINE)
-        ]
+def is_from_named_days(query: Query, row: Row) -> bool:
+    """Whether the row was written on the very days that the query names."""
+    return _date_signal(query, row) == _ON_THE_DAY
 
-    def relevance(self, row: Row) -> Signals:
-        """What says, whatever the other rows are, that this one is about the query."""
-        query, pool, weights = self._query, self._pool, self._telling
-        total = sum(weights.values()) or 1
-        own, near = self._counts[row.row], self._near[row.row]
-        matched = sum(weights[term] for term in own)
-        size = log(1 + min(pool.size, _LARGE_STORE)) / log(1 + _LARGE_STORE)
-        covered = matched / total
+
+class _RankingSignals:
+    """Works out once what the rows are compared by. Each keyword score is a share of the best one of its sort."""
+
+    def __init__(self, matches: Matches) -> None:
+        self._matches = matches
+        self._query = matches.query
+        self._pairs = [f" {first} {second} " for first, second in pairwise(self._query.terms) if not is_han(first)]
+        self._time_terms = []
+        if self._query.asks_when:
+            self._time_terms = [f" {stem(word)} " for word in words("time")]
+
+        conversations: defaultdict[int, list[Row]] = defaultdict(list)
+        for row in matches.pool.rows:
+            conversations[_conversation_of(row)].append(row)
+        conversation_counts = {number: self._counts_together(rows) for number, rows in conversations.items()}
+        self._own_scores = self._shares_of_best(matches.own_counts)
+        self._nearby_scores = self._shares_of_best(matches.nearby_counts)
+        self._conversation_scores = self._shares_of_best(conversation_counts)
+        self._conversation_cosines = {}
+        if matches.cosines:
+            self._conversation_cosines = {number: self._best_cosine(rows) for number, rows in conversations.items()}
+
+    def is_candidate(self, row: Row) -> bool:
+        if self._nearby_scores[row.row] or is_from_named_days(self._query, row):
+            return True
+        cosine = self._matches.cosines.get(row.row)
+        return cosine is not None and cosine.plain >= _MIN_COSINE
+
+    def of(self, row: Row) -> Signals:
+        conversation = _conversation_of(row)
+        before = self._matches.other_side(row, -1)
+        says_when = any(term in row.terms for term in self._time_terms)
+        is_by_named_speaker = row.name is not None and row.name == self._matches.pool.speaker
         signals = {
-            "covered_in_small": covered * (1 - size),
-            "covered_in_large": covered * size,
-            "covered_nearby": sum(weights[term] * min(1, count) for term, count in near.items()) / total,
-            "matched": log(1 + matched),
-            "rarest": max((weights[term] for term in own), default=0) * (1 - size),
-            "of_line": min(1, matched / self._units(row)),
-            "unknown": sum(weight for term, weight in weights.items() if not pool.frequencies[term]) / total,
-            "query_size": log(1 + total),
-            "store_size": size,
-            "names_speaker": pool.speaker is not None,
-            "asks_memory": query.asks_memory,
-            "personal": query.personal,
-            "entry": row.kind != "log",
-            "chinese": any(map(is_han, query.terms)),
+            "words": self._own_scores[row.row],
+            "context": self._nearby_scores[row.row],
+            "conversation": self._conversation_scores[conversation],
+            "phrase": self._phrase(row),
+            "answer": self._answer(before),
+            "date": _date_signal(self._query, row),
+            "says_when": float(says_when),
+            "speaker": float(is_by_named_speaker),
+            "length": self._length(row),
+            "question": float(_is_question(row)),
         }
-        if self._cosines:
-            signals["meaning"] = self._cosine(row)[0]
-            signals["meaning_chinese"] = signals["meaning"] * signals["chinese"]
+        if self._matches.cosines:
+            signals["meaning"] = self._matches.cosines[row.row].centred
+            signals["meaning_conversation"] = self._conversation_cosines[conversation]
+            signals["meaning_before"] = self._neighbours_cosine(row, before)
+            signals["meaning_after"] = self._neighbours_cosine(row, self._matches.other_side(row, 1))
         return signals
 
-    def _bm25(self, counts: dict[str, float]) -> float:
-        return sum([self._idf[term] * count / (count + _SATURATION) for term, count in counts.items()])
+    def _phrase(self, row: Row) -> float:
+        if len(self._matches.own_counts[row.row]) <= 1:
+            return 0.0
+        found = [pair for pair in self._pairs if pair in row.terms]
+        return min(1.0, len(found) / _PAIRS_OF_A_FULL_PHRASE)
 
-    def _beside(self, row: Row, step: int) -> Row | None:
-        return self._at.get((row.thread, row.position + step)) if row.thread else None
+    def _answer(self, before: Row | None) -> float:
+        """An answer matches as well as the question before it does."""
+        if before and _is_question(before):
+            return self._own_scores[before.row]
+        return 0.0
 
-    def _with_neighbours(self) -> dict[int, dict[str, float]]:
-        """Each row's counts, and a share of its neighbours'."""
-        near = {number: dict(counts) for number, counts in self._counts.items()}
-        for other in (row for row in self._pool.rows if row.thread and self._counts[row.row]):
-            for step in _EXCHANGE:
-                if row := self._beside(other, -step):
-                    between = self._beside(row, step // abs(step))
-                    weight = (_EXCHANGE if between and between.origin != row.origin else _MONOLOGUE)[step]
-                    for term, count in self._counts[other.row].items():
-                        near[row.row][term] = near[row.row].get(term, 0) + weight * count
-        return near
+    def _length(self, row: Row) -> float:
+        if row.kind in ENTRY_KINDS:
+            return log(_ENTRY_WORDS)
+        return log(min(self._matches.length_in_words(row), _MAX_COUNTED_WORDS))
 
-    def _conversation(self, rows: list[Row]) -> float:
-        counts: defaultdict[str, float] = defaultdict(float)
+    def _neighbours_cosine(self, row: Row, neighbour: Row | None) -> float:
+        if neighbour:
+            return self._matches.cosines[neighbour.row].centred
+        return self._matches.cosines[row.row].centred * _OWN_SHARE_WITHOUT_NEIGHBOUR
+
+    def _best_cosine(self, rows: list[Row]) -> float:
+        return max(self._matches.cosines[row.row].centred for row in rows)
+
+    def _counts_together(self, rows: list[Row]) -> TermCounts:
+        together: TermCounts = {}
         for row in rows:
-            for term, count in self._counts[row.row].items():
-                counts[term] += count * (1 if row.thread else 2)  # an entry or a note stands for a whole exchange
-        return self._bm25(counts)
+            lines = 1 if row.thread else _LINES_PER_EXCHANGE
+            for term, count in self._matches.own_counts[row.row].items():
+                together[term] = together.get(term, 0) + count * lines
+        return together
 
-    def _cosine(self, row: Row) -> tuple[float, float]:
-        """A row that is not embedded yet is judged by its words."""
-        known = (self._pool.cosines or {}).get(row.vector)
-        if known is not None:
-            return known
-        share = sum(self._idf[term] for term in self._counts[row.row]) / (sum(self._idf.values()) or 1)
-        return 0.15 + 0.6 * share, 0.6 * share
-
-    def _units(self, row: Row) -> float:
-        """The length in words. Chinese has about three terms to the word."""
-        return max(1, self._lengths[row.row] / (1 if row.terms.isascii() else 3))
-
-    def _dated(self, row: Row) -> float:
-        if not self._query.between or not row.epoch:
-            return 0
-        start, end = self._query.between
-        return 1 if start <= row.epoch < end else 0.6 if end <= row.epoch < end + DAYS_AFTER else 0
+    def _shares_of_best(self, counts_by_number: Mapping[int, TermCounts]) -> dict[int, float]:
+        scores = {number: self._matches.bm25(counts) for number, counts in counts_by_number.items()}
+        best = max(scores.values(), default=0) or 1
+        return {number: score / best for number, score in scores.items()}
 
 
-def _asks(row: Row) -> bool:
-    return row.kind == "log" and row.text.endswith(("?", "？"))
+def _date_signal(query: Query, row: Row) -> float:
+    """Whether the row was written on the days that the query names or, for less, soon after them."""
+    if not query.between or not row.epoch:
+        return 0.0
+    start, end = query.between
+    if start <= row.epoch < end:
+        return _ON_THE_DAY
+    if end <= row.epoch < end + RETELLING_SECONDS:
+        return _RETOLD_LATER
+    return 0.0
 
 
-def _how_telling(term: str, rarity: float) -> float:
-    """From 0 to 1. A Chinese word is about three terms, and a pair with a stop word in it is rarely a word."""
-    if not is_han(term):
-        return (rarity / RAREST) ** 2
-    return (rarity / RAREST) ** 2 * (0.5 if words("stop").isdisjoint(term) else 0.1)
+def _conversation_of(row: Row) -> int:
+    """A row outside any conversation is one by itself. Its number is negated, so that it is no thread's."""
+    return row.thread or -row.row
+
+
+def _is_question(row: Row) -> bool:
+    return row.text.endswith(("?", "？")) and row.kind == Kind.LOG

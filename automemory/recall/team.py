@@ -5,70 +5,82 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from automemory.context import Context
 from automemory.errors import UnavailableError
 from automemory.index.database import connect
 from automemory.index.keywords import FileState, KeywordIndex
 from automemory.index.rows import rows_of
-from automemory.recall.pool import gather
+from automemory.recall.hits import Hit
+from automemory.recall.pool import Pool, gather
 from automemory.recall.query import Query
-from automemory.recall.ranking import Hit, rank
+from automemory.recall.ranking import rank
 from automemory.records import Passage, Record
 from automemory.remote.deadline import Background
+from automemory.settings import Settings
 
-_FETCHED = 8
-_ASSUMED_SIZE = 200  # the answers are the best of a large store, where some words match by chance
+_SEARCHES = ("conversations", "skills")
+_ANSWERS_PER_SEARCH = 8
+_ASSUMED_STORE_SIZE = 200  # The answers are the best of a large store, where some words match by chance.
 
 
 class TeamRecall:
-    def __init__(self, context: Context, query: Query) -> None:
-        self._context, self._query = context, query
-        self._asked = [
-            Background(partial(self._fetch, what), "the team's server") for what in ("conversations", "skills")
-        ]
+    """One query to the team's server, which starts as soon as this is made."""
 
-    def merged(self, local: list[Hit], seconds: float) -> list[Hit]:
-        """The local hits, and the team's that are relevant and not already among them."""
-        deadline = time.monotonic() + seconds
-        records = [
-            record
-            for asked in self._asked
-            for record in self._answer(partial(asked.result, deadline - time.monotonic()))
-        ]
-        settings = self._context.settings
-        known = [hit.row.text for hit in local]
-        news = [record for record in records if not any(record.text in text for text in known)]
-        relevant = [hit for hit in self._ranked(news) if min(hit.score, hit.relevance) >= settings.team.threshold]
-        return sorted([*local, *relevant[: settings.team.limit]], key=lambda hit: -hit.score)
+    def __init__(self, query: Query, settings: Settings, agent: str, notify: Callable[[str], None]) -> None:
+        self._query = query
+        self._settings = settings
+        self._agent = agent
+        self._notify = notify
+        self._requests = [Background(partial(self._fetch, search), "the team's server") for search in _SEARCHES]
 
-    def _fetch(self, what: str) -> list[Record]:
+    def merged(self, local: list[Hit], deadline: float) -> list[Hit]:
+        """The local hits, and the team's that are relevant and not already among them.
+
+        It waits for the server until `time.monotonic()` reaches the deadline.
+        """
+        team = self._settings.team
+        new = [record for record in self._answers(deadline) if not _is_among(record, local)]
+        relevant = [hit for hit in self._ranked(new) if hit.reaches(team.threshold)]
+        return sorted(local + relevant[: team.limit], key=lambda hit: -hit.score)
+
+    def _fetch(self, search: str) -> list[Record]:
         from automemory.external.team.client import TeamClient
 
-        settings = self._context.settings
-        client = TeamClient(settings.team, self._context.caller.agent, settings.recall.deadline_seconds)
-        return client.search(what, self._query.text, _FETCHED)
+        client = TeamClient(self._settings.team, self._agent, self._settings.recall.deadline_seconds)
+        return client.search(search, self._query.text, _ANSWERS_PER_SEARCH)
 
-    def _answer(self, wait: Callable[[], list[Record]]) -> list[Record]:
-        try:
-            return wait()
-        except UnavailableError as error:
-            self._context.notify(f"Recall went on without the team's memory: {error}")
-            return []
+    def _answers(self, deadline: float) -> list[Record]:
+        records = []
+        for request in self._requests:
+            try:
+                records += request.result(deadline - time.monotonic())
+            except UnavailableError as error:
+                self._notify(f"Recall went on without the team's memory: {error}")
+        return records
 
     def _ranked(self, records: list[Record]) -> list[Hit]:
         if not records:
             return []
-        scope = records[0].scope
-        rows = rows_of([Passage(record, record.text, "team") for record in records])
-        with closing(connect(None)) as database:
-            index = KeywordIndex(database)
-            index.put(scope, "", FileState("", ""), [row._replace(thread=None) for row in rows])
-            pool = gather(self._query, index, [scope], None, len(rows))
         return rank(
             self._query,
-            pool._replace(size=_ASSUMED_SIZE),
-            self._context.settings.ranking,
-            time.time(),
-            lambda _: [],
-            len(rows),
+            _pool_of(records, self._query),
+            self._settings.ranking,
+            now=time.time(),
+            injection_times=lambda _record_id: [],
+            limit=len(records),
         )
+
+
+def _is_among(record: Record, hits: list[Hit]) -> bool:
+    return any(record.text in hit.row.text for hit in hits)
+
+
+def _pool_of(records: list[Record], query: Query) -> Pool:
+    """Index the answers in memory, and gather from there. They are unrelated lines, so none has a neighbour."""
+    scope = records[0].scope
+    passages = [Passage(record, searched=record.text, origin="team") for record in records]
+    rows = [row._replace(thread=None) for row in rows_of(passages)]
+    with closing(connect(None)) as database:
+        index = KeywordIndex(database)
+        index.put(scope, "", FileState("", ""), rows)
+        pool = gather(query, index, [scope], meaning=None, limit=len(rows))
+    return pool._replace(store_size=_ASSUMED_STORE_SIZE)
