@@ -64,12 +64,3 @@ def test_allowed_agents_turns_memory_off_for_the_others(home, private):
     home.run()
     assert home.memory().recall("kiln code") == []
     assert home.holding("quokka") == []
-
-
-def test_a_query_prefix_and_tool_memories_are_per_agent(home):
-    home.captured(("failed", "make", "error: the flux capacitor is missing"))
-    assert home.memory().recall("any news on that?") == []
-    home.configure('agents.main.recall.query_prefix = "the flux capacitor is missing"')
-    assert home.memory().recall("any news on that?")
-    home.configure("agents.main.recall.tool_memories = false")
-    assert home.memory().recall("the flux capacitor is missing") == []

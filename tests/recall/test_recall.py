@@ -166,3 +166,16 @@ def test_a_day_is_found_however_it_is_named(home, prompt):
     home.write("workspace/memory/2026-12-22.md", "- Replaced the thermocouple.\n")
     home.write("workspace/memory/2026-12-23.md", "- Swept the floor.\n")
     assert [hit.text for hit in home.memory().recall(prompt)] == ["- Replaced the thermocouple."]
+
+
+def test_a_query_prefix_and_tool_memories_are_per_agent(home):
+    home.captured(("failed", "make", "error: the flux capacitor is missing"))
+    vague_prompt = "any news on that?"
+    assert home.memory().recall(vague_prompt) == []
+
+    prefix = 'agents.main.recall.query_prefix = "the flux capacitor is missing"'
+    home.configure(prefix)
+    assert [hit.kind for hit in home.memory().recall(vague_prompt)] == ["error"]
+
+    home.configure(f"{prefix}\nagents.main.recall.tool_memories = false")
+    assert home.memory().recall(vague_prompt) == []
