@@ -11,10 +11,10 @@ from automemory.remote.launch import is_locked
 from automemory.remote.service_client import socket_path
 from automemory.service.control import status
 
-STOP = '{"hook": "agent_end", "ctx": {"agentId": "main"}}'
+TURN_ENDED = '{"hook": "agent_end", "ctx": {"agentId": "main"}}'
 
 
-def vectors(home):
+def stored_vectors(home):
     with closing(sqlite3.connect(home.root / "automemory/index/index.sqlite")) as index:
         return index.execute("SELECT count(*) FROM stored").fetchone()[0]
 
@@ -23,25 +23,33 @@ def test_it_answers_by_meaning_and_embeds_a_hand_edit_unasked(home):
     home.configure(model=True)
     home.memory().store("My daughter has piano lessons on Saturday.")
     home.run()
-    assert home.json("recall", "女儿星期六上钢琴课吗") == []
+    assert home.json("recall", "女儿星期六上钢琴课吗") == []  # Without the service, a recall has only keywords.
+
     pid = home.json("service", "start")["pid"]
     assert home.json("service", "start")["pid"] == pid
     assert "already running" in home.cli("service", "run", code=1).stderr
     assert stat.S_IMODE(os.stat(socket_path(str(home.root))).st_mode) == 0o600
     assert "piano" in home.json("recall", "女儿星期六上钢琴课吗")[0]["text"]
+
     home.write("workspace/memory/notes.md", "- the kiln is new\n")
-    wait_until(lambda: vectors(home) == 2)
+    wait_until(lambda: stored_vectors(home) == 2)
+
     home.cli("service", "stop")
     home.cli("service", "status", code=1)
     assert not (home.root / "automemory/index/chroma.damaged").exists()
-    assert home.run().steps[3].counts["embedded"] == 0
+    (index_step,) = home.run(steps=["index"]).steps
+    assert index_step.counts["embedded"] == 0
 
 
 def test_run_forwards_its_environment(home):
     home.cli("service", "start")
     home.write("workspace/memory/2999-01-01.md", "- later\n")
     home.say("The quokka ships in June.")
-    assert home.json("run", env={"AUTOMEMORY_CAPTURE__ENABLED": "false"})[0]["steps"][2]["counts"] == {}
+
+    (report,) = home.json("run", env={"AUTOMEMORY_CAPTURE__ENABLED": "false"})
+    counts = {step["name"]: step["counts"] for step in report["steps"]}
+    assert counts["capture"] == {}
+
     home.cli("run")
     assert home.json("search", "quokka")
 
@@ -57,23 +65,26 @@ def test_it_runs_the_routine_on_its_interval(home):
 def test_a_hook_starts_it_and_it_exits_when_idle(home):
     home.configure("service.idle_minutes = 0.03")
     home.say("The quokka ships in June.")
-    home.cli("hook", "openclaw", stdin=STOP)
+    home.cli("hook", "openclaw", stdin=TURN_ENDED)
     wait_until(lambda: any(b"quokka" in text for text in home.markdown().values()))
     wait_until(lambda: not is_locked(str(home.root)))
 
 
 def test_it_survives_a_stale_socket_and_restarts_after_a_change_of_settings(home):
     home.memory().store("The kiln code is 7431.")
-    os.kill(home.json("service", "start")["pid"], signal.SIGKILL)
+    pid = home.json("service", "start")["pid"]
+    os.kill(pid, signal.SIGKILL)
     wait_until(lambda: not is_locked(str(home.root)))
     assert Path(socket_path(str(home.root))).exists()
     assert home.json("recall", "kiln code")
+
     home.cli("service", "start")
     log = home.root / "automemory/state/service.log"
     home.configure("days_to_kep = 3")
     wait_until(lambda: "days_to_kep" in log.read_text())
     home.configure("days_to_keep = 3")
-    wait_until(lambda: log.read_text().count("ready") == 3 and status(str(home.root))["running"])
+    wait_until(lambda: log.read_text().count("ready") == 3)  # two starts, and the restart
+    wait_until(lambda: status(str(home.root))["running"])
 
 
 def test_a_frozen_service_holds_up_neither_a_hook_nor_a_recall(home):
@@ -90,8 +101,9 @@ def test_a_frozen_service_holds_up_neither_a_hook_nor_a_recall(home):
 
 
 def test_a_very_long_home_with_spaces_and_chinese_works_in_a_c_locale(new_home):
-    home, plain = new_home("我的 记忆/" + "long/" * 40), {"LC_ALL": "C", "LANG": "C"}
+    home = new_home("我的 记忆/" + "long/" * 40)
+    c_locale = {"LC_ALL": "C", "LANG": "C"}
     home.say("记住：我对花生过敏。")
-    home.cli("service", "start", env=plain)
-    home.cli("run", env=plain)
-    assert "花生" in home.cli("recall", "我对花生过敏吗", env=plain).stdout
+    home.cli("service", "start", env=c_locale)
+    home.cli("run", env=c_locale)
+    assert "花生" in home.cli("recall", "我对花生过敏吗", env=c_locale).stdout
