@@ -14,6 +14,7 @@ from automemory.hub.keys import Keys
 MAX_BODY_BYTES = 6_000_000  # a hundred messages of the longest kind, all in JSON escapes
 _TOO_LARGE = f"the body is larger than the limit of {MAX_BODY_BYTES:,} bytes."
 _SECONDS_PER_MINUTE = 60
+_PUBLIC_PATHS = ("/health", "/docs", "/openapi.json")  # Any other route needs a key, whatever its method.
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
@@ -70,7 +71,7 @@ class Guard:
 
 
 def _is_public(scope: Scope) -> bool:
-    return scope["method"] in ("GET", "HEAD")  # health and the OpenAPI page
+    return scope["method"] in ("GET", "HEAD") and scope["path"] in _PUBLIC_PATHS
 
 
 def _secret_in(headers: Headers) -> str:

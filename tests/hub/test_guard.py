@@ -51,3 +51,16 @@ def test_the_size_and_the_rate_of_requests_are_limited(hub):
     statuses = [hub.post(SEARCH, key, query="x").status_code for _ in range(3)]
 
     assert statuses == [200, 200, 429]  # The two refused requests count too.
+
+
+def test_only_the_health_check_and_the_api_docs_can_be_read_without_a_key(hub):
+    key = hub.key("potters")
+    hub.start()
+
+    for path in ("/health", "/docs", "/openapi.json"):
+        assert httpx.get(hub.url + path).status_code == 200
+    for path in (SEARCH, "/health/details", "/some/new/route"):
+        assert httpx.get(hub.url + path).status_code == 401
+        assert httpx.head(hub.url + path).status_code == 401
+    with_key = httpx.get(f"{hub.url}/some/new/route", headers={"Authorization": f"Bearer {key}"})
+    assert with_key.status_code == 404
