@@ -38,9 +38,19 @@ class Config:
 
             for source, table in layers.items():
                 check(table, source)
+        self._layers = layers
         self._shared = merge(*layers.values())
         self.agents: dict[str, Table] = self._shared.pop("agents", {})
         self.bases: dict[str, str] = self._shared.pop("knowledge_bases", {})
+
+    @property
+    def warnings(self) -> list[str]:
+        """A message for each thing that is set and has no effect. They are found on demand, so a hook pays nothing."""
+        warnings = []
+        for source, table in self._layers.items():
+            if table.get("workspace"):
+                warnings.append(f'{source}: "workspace" is ignored at the top level. Set it under [agents.NAME].')
+        return warnings
 
     def settings(self, agent: str) -> Settings:
         """The settings that hold for one agent."""

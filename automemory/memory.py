@@ -49,6 +49,8 @@ class Memory:
     A failure raises AutomemoryError, and a wrong request its subclass UsageError.
     """
 
+    _has_warned = False  # about settings that have no effect
+
     def __init__(
         self,
         agent: str = "main",
@@ -203,6 +205,7 @@ class Memory:
         """A recall as JSON and as a block, for the `recall` command, which has no time to import either form."""
         from automemory.prompt.citations import render
 
+        self._warn_once()  # in the service too, because that command opens no memory of its own
         records = self._recall_here(prompt)
         return [record.to_json() for record in records], render(records)
 
@@ -210,6 +213,7 @@ class Memory:
         """The text that a hook injects: the `brief` if it is due, the known fixes of `failures`, and a recall."""
         from automemory.prompt.turn import before_turn
 
+        self._has_warned = True  # a hook would log the same warnings on every turn
         return self._call(before_turn, prompt, brief, failures)
 
     def get(self, id: str) -> Record:
@@ -447,6 +451,7 @@ class Memory:
         context = self._context
         if context.in_server:
             return do_here()
+        self._warn_once()
         service = ServiceClient(str(context.home.root), context.caller._asdict(), context.notify)
 
         def ask_service() -> _T:
@@ -460,6 +465,8 @@ class Memory:
     def _call(self, work: Callable[Concatenate[Context, _P], _T], *arguments: _P.args, **named: _P.kwargs) -> _T:
         """Do the work in our context, and once more on a new index if ours turns out to be damaged."""
         context = self._context
+        if not context.in_server:
+            self._warn_once()
         context.problems.clear()
         return context.indexes.rebuilding_if_damaged(lambda: work(context, *arguments, **named))
 
@@ -468,9 +475,18 @@ class Memory:
     ) -> _T:
         """Do the work in a variant of our context, which is closed afterwards."""
         with Memory.from_context(variant) as memory:
+            memory._has_warned = True  # `run` has given the warnings, and `doctor` lists them as checks
             result = memory._call(work, *arguments, **named)
         self._context.problems[:] = variant.problems
         return result
+
+    def _warn_once(self) -> None:
+        """Tell the caller which settings have no effect."""
+        if self._has_warned:
+            return
+        self._has_warned = True
+        for warning in self._context.home.config.warnings:
+            self._context.notify(warning)
 
     def _reconfigure(self, change: Callable[[Home], None]) -> None:
         """Change config.toml, and go on with the new settings."""

@@ -1,4 +1,8 @@
+import json
+
 import pytest
+
+PROMPT_EVENT = json.dumps({"hook": "before_prompt_build", "event": {"prompt": "the kiln code"}, "ctx": {}})
 
 
 @pytest.mark.parametrize(
@@ -23,3 +27,48 @@ def test_the_environment_and_an_agents_table_override_the_file(home, monkeypatch
     monkeypatch.setenv("AUTOMEMORY_RECALL__LIMIT", "2")
     monkeypatch.setenv("AUTOMEMORY_AGENTS", '{"c": {"recall": {"limit": 4}}}')
     assert [home.memory(agent).settings.recall.limit for agent in ("main", "b", "c")] == [2, 3, 4]
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_a_top_level_workspace_is_reported_once_by_each_command_and_by_no_hook(home, served):
+    home.memory().store("The kiln code is 7431.")
+    home.configure('workspace = "elsewhere"')
+    if served:
+        home.cli("service", "start")
+    commands = [
+        ["run"],
+        ["run", "--dry-run"],
+        ["search", "kiln"],
+        ["recall", "the kiln code"],
+        ["forget", "--query", "quokka", "--yes"],
+    ]
+    for command in commands:
+        assert home.cli(*command).stderr.count("[agents.NAME]") == 1, command
+
+    hook = home.cli("hook", "openclaw", stdin=PROMPT_EVENT)
+    assert "7431" in hook.stdout
+    assert "[agents.NAME]" not in hook.stdout + hook.stderr
+    assert home.holding("[agents.NAME]") == []
+
+
+def test_doctor_lists_an_ignored_setting_as_a_warning(home):
+    home.configure('workspace = "elsewhere"')
+    done = home.cli("doctor", "--json")
+    checks = [check for check in json.loads(done.stdout) if "[agents.NAME]" in check["detail"]]
+    assert [(check["name"], check["status"]) for check in checks] == [("config", "warn")]
+    assert "[agents.NAME]" not in done.stderr
+
+
+def notices_of_a_search(home):
+    notices = []
+    with home.memory(notify=notices.append) as memory:
+        memory.search("kiln")
+    return notices
+
+
+def test_a_workspace_is_reported_only_outside_an_agents_table(home, monkeypatch):
+    home.configure('agents.main.workspace = "elsewhere"')
+    assert notices_of_a_search(home) == []
+    monkeypatch.setenv("AUTOMEMORY_WORKSPACE", "elsewhere")
+    [notice] = notices_of_a_search(home)
+    assert notice.startswith('$AUTOMEMORY_WORKSPACE: "workspace" is ignored')
