@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from automemory.errors import AutomemoryError
-from automemory.settings import Settings
+from automemory.settings import Settings, keys
 
 Table = dict[str, Any]
 
@@ -20,6 +20,7 @@ _INHERITED = ("days_to_keep", "language", "embedding", "vectors", "ranking", "re
 
 _PREFIX = "AUTOMEMORY_"
 _UNPREFIXED_VARIABLE = "DAYS_TO_KEEP"
+_HOME_VARIABLE = "AUTOMEMORY_HOME"  # no setting, but `paths.py` reads it
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -29,7 +30,9 @@ class Config:
     def __init__(self, home: Path, environ: Mapping[str, str], parent: Path | None = None) -> None:
         """Read and validate the settings. `parent` is the hub's config file, if this is the home of a team."""
         self.path = home / "automemory" / "config.toml"
-        layers = _read_layers(self.path, environ, parent)
+        self._environ = environ
+        self._files = _read_files(self.path, parent)
+        layers = _layers(self._files, environ)
         self._stamp_path = home / "automemory" / "index" / "config.checked"
         self._stamp = str(zlib.crc32(ascii(layers).encode()))
         self._is_checked = not layers or self._stamp_is_stored()
@@ -50,6 +53,9 @@ class Config:
         for source, table in self._layers.items():
             if table.get("workspace"):
                 warnings.append(f'{source}: "workspace" is ignored at the top level. Set it under [agents.NAME].')
+        for variable in _unknown_variables(self._environ, self._files):
+            nearest = _nearest_variable(variable)
+            warnings.append(f"${variable}: unknown variable, so it is ignored. Did you mean ${nearest}?")
         return warnings
 
     def settings(self, agent: str) -> Settings:
@@ -100,12 +106,17 @@ def resolve(path: str, base: Path) -> Path:
     return Path(os.path.normpath(base / os.path.expanduser(path)))
 
 
-def _read_layers(path: Path, environ: Mapping[str, str], parent: Path | None) -> dict[str, Table]:
-    """The table of each file and variable that sets anything, weakest first, by the name that messages use for it."""
+def _read_files(path: Path, parent: Path | None) -> dict[Path, Table]:
+    """The table of each config file, weakest first, with `${VAR}` as it was written."""
     files = {}
     if parent:
         files[parent] = _inherited(read_toml(parent))
     files[path] = read_toml(path)
+    return files
+
+
+def _layers(files: dict[Path, Table], environ: Mapping[str, str]) -> dict[str, Table]:
+    """The table of each file and variable that sets anything, weakest first, by the name that messages use for it."""
     layers = {str(file): _expanded(table, environ, file) for file, table in files.items() if table}
     for variable in _our_variables(environ):
         names = _key_of(variable)
@@ -144,6 +155,25 @@ def _our_variables(environ: Mapping[str, str]) -> list[str]:
     """The names of the variables that are meant for us. An empty one counts as not set."""
     ours = [name for name in environ if name.startswith(_PREFIX) or name == _UNPREFIXED_VARIABLE]
     return sorted(name for name in ours if environ[name])
+
+
+def _unknown_variables(environ: Mapping[str, str], files: dict[Path, Table]) -> list[str]:
+    """The variables that are meant for us, but are no setting and are not used as `${VAR}` in a file."""
+    candidates = [name for name in _our_variables(environ) if name != _HOME_VARIABLE]
+    unknown = [name for name in candidates if not _is_setting(_key_of(name))]
+    if not unknown:
+        return []
+    used_in_files = re.findall(VARIABLE, str(list(files.values())))
+    return [name for name in unknown if name not in used_in_files]
+
+
+def _nearest_variable(variable: str) -> str:
+    from difflib import get_close_matches
+
+    known = [key.replace(".", "__").upper() for key in keys()]
+    known += ["AGENTS", _HOME_VARIABLE.removeprefix(_PREFIX)]
+    given = variable.removeprefix(_PREFIX).upper()
+    return _PREFIX + get_close_matches(given, known, n=1, cutoff=0)[0]
 
 
 def _key_of(variable: str) -> list[str]:

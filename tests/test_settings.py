@@ -72,3 +72,26 @@ def test_a_workspace_is_reported_only_outside_an_agents_table(home, monkeypatch)
     monkeypatch.setenv("AUTOMEMORY_WORKSPACE", "elsewhere")
     [notice] = notices_of_a_search(home)
     assert notice.startswith('$AUTOMEMORY_WORKSPACE: "workspace" is ignored')
+
+
+@pytest.mark.parametrize(
+    ("variable", "nearest"),
+    [
+        ("AUTOMEMORY_RECAL__LIMIT", "AUTOMEMORY_RECALL__LIMIT"),
+        ("AUTOMEMORY_RECALL_LIMIT", "AUTOMEMORY_RECALL__LIMIT"),
+        ("AUTOMEMORY_HOEM", "AUTOMEMORY_HOME"),
+        ("AUTOMEMORY_AGENT", "AUTOMEMORY_AGENTS"),
+    ],
+)
+def test_a_misspelt_variable_is_reported_with_the_nearest_one(home, monkeypatch, variable, nearest):
+    monkeypatch.setenv(variable, "1")
+    assert notices_of_a_search(home) == [f"${variable}: unknown variable, so it is ignored. Did you mean ${nearest}?"]
+
+
+def test_a_variable_that_is_read_or_empty_is_no_misspelling(home, monkeypatch):
+    home.configure('agents.other.team.key = "${AUTOMEMORY_KEY}"')
+    monkeypatch.setenv("AUTOMEMORY_KEY", "k")
+    monkeypatch.setenv("AUTOMEMORY_HOME", str(home.root))
+    monkeypatch.setenv("AUTOMEMORY_RECALL__LIMIT", "1")
+    monkeypatch.setenv("AUTOMEMORY_RECAL__LIMIT", "")
+    assert notices_of_a_search(home) == []
