@@ -11,7 +11,7 @@ from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.index.database import transaction
 from automemory.index.keywords import FileState, KeywordIndex
-from automemory.index.rows import Row, rows_of
+from automemory.index.rows import ROWS_VERSION, Row, rows_of
 from automemory.text.plain import printable
 
 UNSUPPORTED = "unsupported"  # in place of the hash of a file that needs an extra
@@ -80,11 +80,12 @@ def _stale_paths(stamps: dict[str, str], states: dict[str, FileState]) -> list[s
 
 
 def _stamp(path: str) -> str:
+    """A text that changes whenever the file has to be read again."""
     try:
         status = os.stat(path)
     except FileNotFoundError:  # It has moved since it was listed.
         return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"{ROWS_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _index_file(index: KeywordIndex, folder: Folder, path: str) -> FileState:

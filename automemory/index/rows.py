@@ -3,16 +3,22 @@
 import re
 from collections import Counter
 from datetime import datetime
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from automemory.records import Kind, Passage, Record
+from automemory.text.lists import groups
 from automemory.text.plain import short_hash
 from automemory.text.terms import terms
+
+# Raise this when the same file would give other rows. Each file is then read again, and its vectors are kept.
+ROWS_VERSION = 2
 
 _MAX_EMBEDDED_CHARS = 2000
 _VECTOR_KEY_CHARS = 24
 # How a message starts in a relayed chat: `Ada: ` or `Ada Lovelace: `.
-_RELAYED_NAME = r"(?P<first>[A-Z][a-z]{1,20})(?: [A-Z][a-z]+)?: "
+_RELAYED_NAME = r"(?P<first>[A-Z][a-z]{1,20})(?: (?P<last>[A-Z][a-z]+))?: "
 
 
 class Row(NamedTuple):
@@ -138,5 +144,16 @@ def _speaker_name(record: Record) -> str | None:
 
 
 def _relayed_name(text: str) -> str:
+    """Empty if the text starts with no name, or with a label such as `Note:` or `Build Error:`."""
     match = re.match(_RELAYED_NAME, text)
-    return match["first"] if match else ""
+    if not match:
+        return ""
+    first, last = match["first"], match["last"] or ""
+    if first.lower() in _labels() or last.lower() in _labels():
+        return ""
+    return first
+
+
+@cache
+def _labels() -> frozenset[str]:
+    return frozenset(chain.from_iterable(groups("labels").values()))
