@@ -1,13 +1,13 @@
 """The SQLite file of the index. It is disposable: another version's, or a damaged one, is set aside."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from automemory.index import schema
+from automemory.index.damage import WrongSchemaError, is_ambiguous, is_busy
 
 _OWNER_ONLY = 0o700
 _BUSY_SECONDS = 60
@@ -24,8 +24,10 @@ def connect(path: Path | None) -> sqlite3.Connection:
     database = sqlite3.connect(path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         _prepare(database)
-    except sqlite3.Error:
+    except sqlite3.Error as error:
         database.close()
+        if is_ambiguous(error):  # These statements work on any empty database, and on any of ours.
+            raise WrongSchemaError(str(error)) from error
         raise
     return database
 
@@ -38,29 +40,10 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def is_busy(error: sqlite3.Error) -> bool:
-    """Whether another connection was in the way."""
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
-
-
-def is_damage(error: sqlite3.Error) -> bool:
-    """As opposed to a busy, full or read-only database, for which a new one would not help."""
-    outside = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
-    return not is_busy(error) and not getattr(error, "sqlite_errorname", "").startswith(outside)
-
-
-def set_aside(path: Path) -> None:
-    """Make room for a new index. The last damaged file is kept, for a bug report."""
-    with suppress(FileNotFoundError):
-        os.replace(path, f"{path}.damaged")
-    for ending in ("-wal", "-shm"):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
-
-
 def _prepare(database: sqlite3.Connection) -> None:
     version = schema.stored_version(database)
     if version not in (0, schema.VERSION):
-        raise sqlite3.DatabaseError(f"the index has version {version}")
+        raise WrongSchemaError(f"the index has version {version}")
     database.executescript(_PRAGMAS)
     if version == schema.VERSION:
         return

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home.home import Home
-from automemory.index import database
+from automemory.index import damage, database
 from automemory.index.keywords import KeywordIndex
 from automemory.index.refresh import refresh
 
@@ -112,12 +112,17 @@ class Indexes:
         try:
             return work()
         except sqlite3.Error as error:
-            if not database.is_damage(error):
+            if not self._is_due_to_damage(error):
                 raise
             self._close_keywords()
-            database.set_aside(self._path)
+            damage.set_aside(self._path)
             self._notify(f"The index was damaged ({error}). It is being rebuilt from the Markdown.")
             return work()
+
+    def _is_due_to_damage(self, error: sqlite3.Error) -> bool:
+        if damage.is_ambiguous(error):
+            return damage.is_damaged(self.stored_keywords.database)
+        return damage.is_damage(error)
 
     def _make_embedder(self, may_wait: bool) -> "Embedder":
         from automemory.embedding.embedders import make_embedder
@@ -139,7 +144,7 @@ class Indexes:
         try:
             connection = database.connect(self._path)
         except (OSError, sqlite3.Error) as error:
-            if isinstance(error, sqlite3.Error) and (database.is_damage(error) or database.is_busy(error)):
+            if isinstance(error, sqlite3.Error) and (damage.is_damage(error) or damage.is_busy(error)):
                 raise
             self._notify(f"{self._path} cannot be opened ({describe(error)}), so this call builds an index in memory.")
             return database.connect(None)

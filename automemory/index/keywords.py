@@ -3,8 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
+from automemory.index.damage import WrongSchemaError
 from automemory.index.rows import Row
 from automemory.index.schema import IS_ENTRY
 
@@ -206,7 +208,10 @@ class KeywordIndex:
         return (last_used or start) + 1
 
     def _rows(self, condition: str, *values: object) -> list[Row]:
-        return list(map(Row._make, self.database.execute(f"SELECT * FROM records WHERE {condition}", values)))
+        with closing(self.database.execute(f"SELECT * FROM records WHERE {condition}", values)) as cursor:
+            if len(cursor.description) != len(Row._fields):
+                raise WrongSchemaError(f"the table of records has {len(cursor.description)} columns")
+            return list(map(Row._make, cursor))
 
     def _count(self, query: str, *values: object) -> int:
         return int(self.database.execute(query, values).fetchone()[0])
