@@ -6,19 +6,21 @@ from automemory.cli.archive import archive
 from automemory.cli.brief import brief
 from automemory.cli.capture import capture
 from automemory.cli.code import code
-from automemory.cli.connecting import hook, install, mcp, uninstall
 from automemory.cli.demo import demo
 from automemory.cli.digest import digest
 from automemory.cli.doctor import doctor
 from automemory.cli.export import export
 from automemory.cli.forget import forget
 from automemory.cli.get import get
+from automemory.cli.hook import hook
 from automemory.cli.hub import hub
 from automemory.cli.import_ import import_file
 from automemory.cli.index import index
 from automemory.cli.init import init
+from automemory.cli.install import install
 from automemory.cli.kb import kb
 from automemory.cli.list_ import list_records
+from automemory.cli.mcp import mcp
 from automemory.cli.migrate import migrate
 from automemory.cli.recall import recall
 from automemory.cli.resolve import resolve
@@ -30,6 +32,7 @@ from automemory.cli.store import store
 from automemory.cli.team import team
 from automemory.cli.tidy import tidy
 from automemory.cli.undo import undo
+from automemory.cli.uninstall import uninstall
 from automemory.cli.update import update
 from automemory.cli.why import why
 from automemory.paths import find_home

@@ -32,7 +32,7 @@ def quick_command(argv: list[str]) -> Callable[[], None] | None:
             from automemory.cli.quick_recall import show_recall
 
             return partial(show_recall, home, prompt, values, as_json="json" in flags)
-        case ["hook", "openclaw" | "claude-code" | "codex" as host]:
+        case ["hook", host]:
             from automemory.connect.hook import run_hook
 
             return partial(run_hook, home, host, values.get("agent", "main"))

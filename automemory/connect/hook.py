@@ -1,4 +1,9 @@
-"""`automemory hook HOST`: one event in, at most one reply out. It never fails a turn, and logs why it gave up."""
+"""`automemory hook HOST`: one event in, at most one reply out. It never fails a turn, and logs why it gave up.
+
+This runs before every turn, so whatever only some events need is imported where it is used.
+"""
+
+from __future__ import annotations
 
 import json
 import os
@@ -7,133 +12,185 @@ import threading
 from contextlib import suppress
 
 from automemory.errors import AutomemoryError, describe
-from automemory.hosts.events import Event, read_event, reply
+from automemory.hosts.events import Event, HookAction
+from automemory.hosts.registry import BUILT_IN_HOSTS, UnknownHostError, find_host
 from automemory.remote.launch import is_locked, launch, start_on_demand
 from automemory.remote.service_client import FIRST_DEADLINE_SECONDS, ServiceClient, ask_or_do
 from automemory.state.activity import log_problem, note_fired
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from automemory.hosts.conversations import Json
+    from automemory.hosts.protocol import Host
     from automemory.memory import Memory
 
 MAX_EVENT_BYTES = 8_000_000
-_MAX_INJECTED_CHARS = 9500  # Claude Code replaces a longer text with a preview
 
 
-def run_hook(home: str, host: str, agent: str) -> None:
-    hook = _Hook(home, host)
+def run_hook(home: str, host_name: str, agent: str) -> None:
+    """Answer the event on stdin."""
+
+    def notify(message: str) -> None:
+        log_problem(home, host_name, message)
+
+    deadline = _Deadline(notify)
     try:
-        hook.allow(FIRST_DEADLINE_SECONDS)
-        data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
-        if len(data) > MAX_EVENT_BYTES:
-            raise AutomemoryError(f"the event is larger than the limit of {MAX_EVENT_BYTES:,} bytes.")
-        event = read_event(host, json.loads(data), agent)
-        text = hook.answer(event)
-        hook.allow(None)
+        deadline.restart(FIRST_DEADLINE_SECONDS)
+        host = find_host(host_name)
+        event = host.read_event(_read_payload(), agent)
+        text = _Hook(home, host, event, deadline, notify).answer()
+        deadline.cancel()
         if text:
-            print(json.dumps(reply(host, event, text)))
+            print(json.dumps(host.reply(event, text)))
+    except UnknownHostError as error:  # whoever mistyped the name should see this, but the exit code stays 0
+        notify(str(error))
+        print(f"automemory: {error}", file=sys.stderr)
     except Exception as error:
-        log_problem(home, host, describe(error))
+        notify(describe(error))
     finally:
-        hook.allow(None)
+        deadline.cancel()
 
 
-class _Hook:
-    def __init__(self, home: str, host: str) -> None:
-        self._home, self._host = home, host
+def _read_payload() -> Json:
+    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    if len(data) > MAX_EVENT_BYTES:
+        raise AutomemoryError(f"the event is larger than the limit of {MAX_EVENT_BYTES:,} bytes.")
+    payload: Json = json.loads(data)
+    return payload
+
+
+class _Deadline:
+    """Ends the process when time is up. A thread does so, since a signal's handler would wait for SQLite or a disk."""
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
         self._timer: threading.Timer | None = None
 
-    def allow(self, seconds: float | None) -> None:
-        """A thread keeps the deadline, since a signal's handler would wait for SQLite or a stalled disk."""
-        if self._timer:
-            self._timer.cancel()
-        self._timer = threading.Timer(seconds, self._give_up) if seconds else None
-        if self._timer:
+    def restart(self, seconds: float) -> None:
+        """Allow so many seconds from this moment. Zero sets no limit."""
+        self.cancel()
+        if seconds:
+            self._timer = threading.Timer(seconds, self._give_up)
             self._timer.start()
 
-    def answer(self, event: Event) -> str:
-        if not event.action:
-            return ""
-        note_fired(self._home, self._host, event.name)
-        if event.action == "tool":
-            from automemory.connect.tools import call_tool
-
-            self.allow(None)  # the agent asked, and the plugin limits the wait
-            return call_tool(self._home, event.caller, event.text, event.arguments, self._notify)[0]
-        if event.transcript:
-            from automemory.state.registered_transcripts import register_transcript
-
-            register_transcript(
-                self._home, event.caller["agent"], self._host, event.transcript, event.caller["project"]
-            )
-        if event.resets:
-            from pathlib import Path
-
-            from automemory.state.injections import InjectionLog
-
-            InjectionLog(Path(self._home), event.caller["agent"], event.caller["session"]).reset()
-        if event.captures:
-            self._capture(event)
-        if event.action in ("capture", "reset"):
-            return ""
-        text = self._before_turn(event)
-        if self._host == "openclaw" or len(text) <= _MAX_INJECTED_CHARS:
-            return text
-        return text[:_MAX_INJECTED_CHARS].rpartition("\n- ")[0] + "\n</automemory-recall>"
-
-    def _before_turn(self, event: Event) -> str:
-        prompt = event.text if event.action == "prompt" else ""
-        failures = [event.text] if event.action == "failure" else []
-        if self._host == "codex" and prompt:  # it has no hook for a failed call, so the fix comes a turn later
-            from automemory.hosts.codex.last_turn import last_failures
-
-            failures = last_failures(event.transcript)
-        brief = event.action == "start" or self._host == "openclaw"
-        client = self._client(event)
-
-        def ask() -> str:
-            text = client.before_turn(prompt, brief, failures)
-            for problem in client.problems:
-                self._notify(problem)
-            return text
-
-        def do_here() -> str:
-            with self._memory(event) as memory:
-                text = memory.before_turn(prompt, brief, failures)
-                for problem in memory.problems:
-                    self._notify(problem)
-                if memory.settings.service.autostart and memory.enabled:
-                    with suppress(OSError):  # the text is worth more than the service
-                        start_on_demand(self._home)
-                return text
-
-        return ask_or_do(ask, do_here, on_timeout=lambda: "")
-
-    def _capture(self, event: Event) -> None:
-        def start_capture() -> None:
-            with self._memory(event) as memory:
-                if memory.settings.service.autostart and not is_locked(self._home):
-                    start_on_demand(self._home)  # it captures as soon as it is up
-                else:
-                    launch(self._home, "capture", event.caller["agent"])
-
-        ask_or_do(self._client(event).capture, start_capture, on_timeout=start_capture)
-
-    def _client(self, event: Event) -> ServiceClient:
-        self.allow(None)  # the socket has a deadline of its own, which the service sets
-        return ServiceClient(self._home, event.caller, self._notify)
-
-    def _memory(self, event: Event) -> "Memory":
-        self.allow(FIRST_DEADLINE_SECONDS)
-        from automemory.memory import Memory
-
-        memory = Memory(home=self._home, vectors=False, notify=self._notify, **event.caller)
-        self.allow(memory.settings.recall.deadline_seconds)
-        return memory
-
-    def _notify(self, message: str) -> None:
-        log_problem(self._home, self._host, message)
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
 
     def _give_up(self) -> None:
         self._notify("gave up: the deadline passed.")
         os._exit(0)
+
+
+class _Hook:
+    """Does what one event asks for."""
+
+    def __init__(self, home: str, host: Host, event: Event, deadline: _Deadline, notify: Callable[[str], None]) -> None:
+        self._home = home
+        self._host = host
+        self._event = event
+        self._agent = event.caller["agent"]
+        self._deadline = deadline
+        self._notify = notify
+
+    def answer(self) -> str:
+        """The text for the agent, which may be empty."""
+        event = self._event
+        if event.action == HookAction.IGNORE:
+            return ""
+        note_fired(self._home, self._host.name, event.name)
+        if event.action == HookAction.TOOL:
+            return self._call_tool()
+        if self._host.name not in BUILT_IN_HOSTS:
+            self._connect_host()
+        if event.transcript:
+            self._register_transcript()
+        if event.resets:
+            self._forget_what_was_injected()
+        if event.captures:
+            self._capture()
+        if event.action in (HookAction.CAPTURE, HookAction.RESET):
+            return ""
+        return _cut_to_fit(self._before_turn(), self._host.max_injected_chars)
+
+    def _call_tool(self) -> str:
+        from automemory.connect.tools import call_tool
+
+        self._deadline.cancel()  # the agent asked, and the host limits the wait
+        event = self._event
+        return call_tool(self._home, event.caller, event.tool, event.arguments, self._notify).text
+
+    def _connect_host(self) -> None:
+        """A hook that was set up by hand gets its conversations captured too."""
+        from automemory.hosts.connected import connect
+
+        with suppress(OSError):  # a full disk must not cost the turn its recall
+            connect(self._home, self._host.name)
+
+    def _register_transcript(self) -> None:
+        from automemory.state.registered_transcripts import register_transcript
+
+        project = self._event.caller.get("project") or ""
+        register_transcript(self._home, self._agent, self._host.name, self._event.transcript, project)
+
+    def _forget_what_was_injected(self) -> None:
+        from pathlib import Path
+
+        from automemory.state.injections import InjectionLog
+
+        InjectionLog(Path(self._home), self._agent, self._event.caller.get("session")).reset()
+
+    def _capture(self) -> None:
+        """Have another process capture, so that the turn does not wait for it."""
+        ask_or_do(self._service().capture, self._start_capture, on_timeout=self._start_capture)
+
+    def _start_capture(self) -> None:
+        with self._open_memory() as memory:
+            if memory.settings.service.autostart and not is_locked(self._home):
+                start_on_demand(self._home)  # it captures as soon as it is up
+            else:
+                launch(self._home, "capture", self._agent)
+
+    def _before_turn(self) -> str:
+        """If the service is too slow, no time is left to do the work here."""
+        return ask_or_do(lambda: self._text_from(self._service()), self._text_without_service, on_timeout=lambda: "")
+
+    def _text_without_service(self) -> str:
+        with self._open_memory() as memory:
+            text = self._text_from(memory)
+            if memory.settings.service.autostart and memory.enabled:
+                with suppress(OSError):  # the text is worth more than the service
+                    start_on_demand(self._home)
+            return text
+
+    def _text_from(self, source: ServiceClient | Memory) -> str:
+        event = self._event
+        text = source.before_turn(event.prompt, event.wants_brief, event.failures)
+        for problem in source.problems:
+            self._notify(problem)
+        return text
+
+    def _service(self) -> ServiceClient:
+        self._deadline.cancel()  # the socket has a deadline of its own, which the service sets
+        return ServiceClient(self._home, self._event.caller, self._notify)
+
+    def _open_memory(self) -> Memory:
+        self._deadline.restart(FIRST_DEADLINE_SECONDS)
+        from automemory.memory import Memory
+
+        memory = Memory(home=self._home, vectors=False, notify=self._notify, **self._event.caller)
+        self._deadline.restart(memory.settings.recall.deadline_seconds)
+        return memory
+
+
+def _cut_to_fit(text: str, max_chars: int | None) -> str:
+    """Drop whole lines from the end of a text that is too long for the host, and close its block again."""
+    if max_chars is None or len(text) <= max_chars:
+        return text
+    from automemory.prompt.frame import CLOSING_TAG
+
+    whole_lines, _, _ = text[:max_chars].rpartition("\n- ")
+    return f"{whole_lines}\n{CLOSING_TAG}"

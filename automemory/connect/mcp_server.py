@@ -2,49 +2,42 @@
 
 import asyncio
 import sys
-from collections.abc import Mapping
-from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mcp import stdio_server
 from mcp.server import Server
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool, ToolAnnotations
 
 from automemory.connect.tools import call_tool
-from automemory.hosts.tool_specs import tool_specs
+from automemory.hosts.tool_specs import ToolSpec, tool_specs
 from automemory.remote.launch import start_on_demand
 from automemory.settings import Settings
+
+if TYPE_CHECKING:
+    from automemory.hosts.events import HostCaller
 
 _INSTRUCTIONS = "Long-term memory. Search it before asking the user something that they may have told you already."
 
 
-def serve_mcp(home: str, caller: Mapping[str, Any], settings: Settings) -> None:
-    """It never opens the vector store, which would lock the service out. Until the service is up it uses keywords."""
-    specs = [spec for spec in tool_specs() if settings.team.address or not spec.get("team")]
+def serve_mcp(home: str, caller: "HostCaller", settings: Settings) -> None:
+    """Serve until the client leaves.
+
+    This never opens the vector store, which would lock the service out. Until the service is up it uses keywords.
+    """
+    tools = [_as_mcp_tool(spec) for spec in tool_specs() if settings.team.address or not spec.needs_team]
 
     async def list_tools(*_: object) -> ListToolsResult:
-        return ListToolsResult(
-            tools=[
-                Tool(
-                    name=s["name"],
-                    description=s["description"],
-                    input_schema=s["parameters"],
-                    annotations=_hints(s["name"]),
-                )
-                for s in specs
-            ]
-        )
+        return ListToolsResult(tools=tools)
 
     async def call(_: object, request: CallToolRequestParams) -> CallToolResult:
         if settings.service.autostart:
             start_on_demand(home)
-        text, failed = await asyncio.to_thread(
-            call_tool, home, caller, request.name, request.arguments or {}, partial(print, file=sys.stderr)
-        )
-        return CallToolResult(content=[TextContent(type="text", text=text)], is_error=failed)
+        arguments = request.arguments or {}
+        result = await asyncio.to_thread(call_tool, home, caller, request.name, arguments, _notify)
+        return CallToolResult(content=[TextContent(type="text", text=result.text)], is_error=result.failed)
 
-    async def run() -> None:
+    async def serve() -> None:
         server = Server(
             "automemory",
             version=version("automemory"),
@@ -55,11 +48,16 @@ def serve_mcp(home: str, caller: Mapping[str, Any], settings: Settings) -> None:
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
-    asyncio.run(run())
+    asyncio.run(serve())
 
 
-def _hints(name: str) -> ToolAnnotations:
+def _as_mcp_tool(spec: ToolSpec) -> Tool:
     """Clients ask their user before any call that is not marked as only reading."""
-    changing = name.endswith(("_update", "_forget"))
-    reading = not (changing or name.endswith("_store"))
-    return ToolAnnotations(read_only_hint=reading, destructive_hint=changing, open_world_hint="_team_" in name)
+    is_destructive = spec.name.endswith(("_update", "_forget"))
+    writes = is_destructive or spec.name.endswith("_store")
+    hints = ToolAnnotations(read_only_hint=not writes, destructive_hint=is_destructive, open_world_hint=spec.needs_team)
+    return Tool(name=spec.name, description=spec.description, input_schema=spec.parameters, annotations=hints)
+
+
+def _notify(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,1 +1,1 @@
-"""What we know about each host: its events, its transcripts and its settings."""
+"""What we know about each host. A host is one folder behind `protocol.Host`, and `registry.py` finds it by name."""

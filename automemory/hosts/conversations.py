@@ -1,20 +1,31 @@
-"""What every host's reader produces."""
+"""What every host's reader produces, and the ways of reading a message that the hosts share."""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from automemory.records import Turn
+from automemory.records import Role, Turn
 from automemory.text.dates import from_epoch
 
+Json = dict[str, Any]  # an object as a host wrote it
 ReportProblem = Callable[[str], None]
+
+# Readers use these for every message, and looking up an enum's value takes time.
+USER = Role.USER.value
+ASSISTANT = Role.ASSISTANT.value
+TOOL = Role.TOOL.value
+
+_TEXT_BLOCKS = ("text", "Text")
+_TELLING_ARGUMENTS = ("command", "cmd", "path", "file_path", "url", "query", "pattern", "action")
 
 
 class Conversation(NamedTuple):
+    """A conversation that a host has stored, not read yet."""
+
     name: str  # where it is kept; names its cursor
     stamp: str  # changes when it does
     modified: float
-    read: Callable[[str, ReportProblem], Iterator[Turn]]  # from a turn's mark, or "" for the start
+    read: Callable[[str, ReportProblem], Iterator[Turn]]  # from a turn's resume position, or "" for the start
 
 
 def event_time(*stamps: object) -> datetime | None:
@@ -32,9 +43,11 @@ def event_time(*stamps: object) -> datetime | None:
 
 def text_of(content: object) -> str:
     """The text of a message whose content is a string or a list of blocks."""
+    if isinstance(content, str):
+        return content
     if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
-    texts = [block["text"] for block in content if isinstance(block, dict) and block.get("type") in ("text", "Text")]
+        return ""
+    texts = [block["text"] for block in content if isinstance(block, dict) and block.get("type") in _TEXT_BLOCKS]
     return "\n".join(texts)
 
 
@@ -42,7 +55,8 @@ def tried_with(arguments: object) -> str:
     """The argument that says what a tool was asked to do. File contents and message bodies are never taken."""
     if not isinstance(arguments, dict):
         return ""
-    for name in ("command", "cmd", "path", "file_path", "url", "query", "pattern", "action"):
-        if isinstance(value := arguments.get(name), str):
+    for name in _TELLING_ARGUMENTS:
+        value = arguments.get(name)
+        if isinstance(value, str):
             return value
     return tried_with(arguments.get("args"))

@@ -1,78 +1,50 @@
-"""Reads what each host sends to its hooks. Hooks import this before every turn, so it stays light."""
+"""One call of a hook, in the same terms for every host. Hooks import this before every turn, so it stays light."""
 
-from automemory.paths import project_id
-from automemory.text.wrappers import envelope
+from __future__ import annotations
+
+from enum import StrEnum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Mapping
+    from typing import Required, TypedDict
 
-HOSTS = ("openclaw", "claude-code", "codex")
-_UNATTENDED = (":cron:", ":subagent:", ":hook:", "temp:")
-_OPENCLAW_ACTIONS = {
-    "before_prompt_build": "prompt",
-    "agent_end": "capture",
-    "before_reset": "reset",
-    "after_compaction": "reset",
-    "tool": "tool",
-}
-_CODING_ACTIONS = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "Stop": "capture",
-    "PostToolUseFailure": "failure",
-}
+    class HostCaller(TypedDict, total=False):
+        """Who is asking, as far as the host says. The keys are arguments of `Memory`."""
+
+        agent: Required[str]
+        session: str | None
+        user: str | None
+        project: str | None
+        group: bool
+        owner: bool | None  # None if the host does not say, so that `user` is compared with the owners
+
+
+class HookAction(StrEnum):
+    """What an event asks of us."""
+
+    IGNORE = "ignore"
+    START = "start"  # a conversation begins, and gets the brief
+    PROMPT = "prompt"  # the user has spoken, and the agent gets recalled lines
+    FAILURE = "failure"  # a call has failed, and the agent gets its known fix
+    CAPTURE = "capture"  # a turn has ended
+    RESET = "reset"  # the conversation was cleared or compacted, and has lost what we injected
+    TOOL = "tool"  # the agent calls one of our tools
 
 
 class Event:
-    """One call of a hook, in the same terms for every host."""
+    """What a host told its hook. The host sets whichever of the further attributes its action needs."""
 
-    def __init__(self, name: str, action: str, caller: "dict[str, Any]") -> None:
-        self.name, self.action, self.caller = name, action, caller
-        self.text = ""  # the prompt, the failure, or the tool's name
-        self.transcript = ""
-        self.resets = action in ("start", "reset")
-        self.captures = action in ("capture", "reset")
-        self.arguments: dict[str, Any] = {}
-
-
-def read_event(host: str, payload: "dict[str, Any]", agent: str) -> Event:
-    return _openclaw(payload) if host == "openclaw" else _coding_agent(payload, agent)
-
-
-def reply(host: str, event: Event, text: str) -> "dict[str, Any]":
-    if host == "openclaw":
-        return {"text" if event.action == "tool" else "prependContext": text}
-    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
-
-
-def _openclaw(payload: "dict[str, Any]") -> Event:
-    name, told, context = payload["hook"], payload.get("event") or {}, payload["ctx"]
-    key, prompt = context.get("sessionKey") or "", told.get("prompt") or ""
-    _, named_sender, named_group = envelope(prompt)
-    caller = {
-        "agent": (context.get("agentId") or (key.split(":")[1] if key.startswith("agent:") else "main")).lower(),
-        "session": context.get("sessionId"),
-        "user": str(context.get("senderId") or context.get("requesterSenderId") or named_sender) or None,
-        "group": named_group or ":group:" in key or ":channel:" in key,
-        "owner": context.get("senderIsOwner"),
-    }
-    event = Event(name, _OPENCLAW_ACTIONS.get(name, ""), caller)
-    event.text = told["name"] if name == "tool" else prompt
-    event.arguments = told.get("params") or {}
-    event.captures &= payload.get("capture", True)
-    origin = (context.get("inputProvenance") or {}).get("kind")
-    unattended = context.get("trigger", "user") != "user" or origin in ("internal_system", "inter_session")
-    if event.action == "prompt" and (unattended or any(part in key for part in _UNATTENDED)):
-        event.action = ""
-    return event
-
-
-def _coding_agent(payload: "dict[str, Any]", agent: str) -> Event:
-    name = payload["hook_event_name"]
-    caller = {"agent": agent, "session": payload["session_id"], "project": project_id(payload["cwd"])}
-    event = Event(name, "" if payload.get("is_interrupt") else _CODING_ACTIONS.get(name, ""), caller)
-    event.resets = event.resets and payload.get("source") != "resume"  # a resumed conversation still has its brief
-    event.text = payload.get("prompt") or payload.get("error") or ""
-    event.transcript = payload.get("transcript_path") or ""
-    return event
+    def __init__(self, name: str, action: HookAction, caller: HostCaller) -> None:
+        """`name` is the host's own name for the event, which `doctor` shows."""
+        self.name = name
+        self.action = action
+        self.caller = caller
+        self.prompt = ""
+        self.failures: list[str] = []  # the output of failed calls
+        self.transcript = ""  # the absolute path of the conversation's file, which the routine then reads
+        self.tool = ""
+        self.arguments: Mapping[str, object] = {}  # those of the tool
+        self.wants_brief = action == HookAction.START  # it is still given only once between resets
+        self.resets = action in (HookAction.START, HookAction.RESET)
+        self.captures = action in (HookAction.CAPTURE, HookAction.RESET)

@@ -1,71 +1,86 @@
-"""Streams the events of a JSONL transcript, plain or compressed, from a mark."""
+"""Streams the turns of a JSONL transcript, plain or compressed, from a resume position.
+
+A resume position is a line's offset, number and checksum. Hosts cut lines out again, so an offset alone could skip
+some.
+"""
 
 import io
 import json
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from typing import IO, Any, Protocol
+from typing import IO, Protocol
 
 import orjson
 
 from automemory.errors import AutomemoryError
-from automemory.hosts.conversations import Conversation, ReportProblem
+from automemory.hosts.conversations import Conversation, Json, ReportProblem
 from automemory.records import Turn
 
 MAX_LINE_BYTES = 16_000_000
-Event = dict[str, Any]
+_BUFFER_BYTES = 256 * 1024
+_SKIP_BYTES = 1024 * 1024  # how much is read at a time to move forward in a compressed stream
+_FIRST_LINE = (0, 1)  # its offset and its number
+
+Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 class Parser(Protocol):
     """Turns one conversation's events into turns, remembering what later events refer to."""
 
-    def turns(self, event: Event, mark: str) -> list[Turn]: ...
+    def turns(self, event: Json, resume_position: str) -> list[Turn]:
+        """The turns in one event. An event of an unexpected shape may raise KeyError, TypeError or AttributeError."""
 
 
 def file_conversation(path: str, new_parser: Callable[[], Parser]) -> Conversation:
+    """The conversation in a JSONL file. Each reading of it gets a parser of its own."""
     status = os.stat(path)
-    read = partial(read_lines, path, partial(_open, path), new_parser)
-    return Conversation(path, f"{status.st_size}:{status.st_mtime_ns}", status.st_mtime, read)
+    return Conversation(
+        name=path,
+        stamp=f"{status.st_size}:{status.st_mtime_ns}",
+        modified=status.st_mtime,
+        read=partial(read_lines, path, partial(_open, path), new_parser),
+    )
 
 
 def read_lines(
-    name: str, opener: Callable[[], Any], new_parser: Callable[[], Parser], mark: str, report_problem: ReportProblem
+    name: str, opener: Opener, new_parser: Callable[[], Parser], resume_position: str, report_problem: ReportProblem
 ) -> Iterator[Turn]:
-    """A mark is a line's offset, number and checksum. Hosts cut lines out again, so an offset alone could skip some."""
+    """Yield the turns from a resume position on. A line that cannot be read is reported and skipped."""
     parser = new_parser()
-    offset, number = _resume_point(opener, mark)
+    offset, number = _line_to_resume_at(opener, resume_position)
+
+    def report_line(cause: str) -> None:
+        report_problem(f"{name}, line {number}: {cause}; skipped.")
+
     with opener() as file:
         if offset:
-            turns_of(file.readline(MAX_LINE_BYTES), parser, "", lambda _: None)  # the header names the conversation
+            header = file.readline(MAX_LINE_BYTES)
+            turns_of(header, parser, "", _ignore)  # the header names the conversation
             _skip_to(file, offset)
         while line := file.readline(MAX_LINE_BYTES):
-            here = f"{offset}:{number}:{zlib.crc32(line)}"
+            position = f"{offset}:{number}:{zlib.crc32(line)}"
             offset += len(line)
             if len(line) == MAX_LINE_BYTES:
-                report_problem(f"{name}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes; skipped.")
-                while not line.endswith(b"\n") and (line := file.readline(MAX_LINE_BYTES)):
-                    offset += len(line)
+                report_line(f"longer than the limit of {MAX_LINE_BYTES:,} bytes")
+                offset += _skip_rest_of_line(file, line)
             elif not line.isspace():
                 # A last line with no end is still being written, and waits for the next run.
-                report = (
-                    partial(_corrupt, report_problem, f"{name}, line {number}")
-                    if line.endswith(b"\n")
-                    else lambda _: None
-                )
-                yield from turns_of(line, parser, here, report)
+                is_whole = line.endswith(b"\n")
+                yield from turns_of(line, parser, position, report_line if is_whole else _ignore)
             number += 1
 
 
-def turns_of(data: bytes | str, parser: Parser, mark: str, report_problem: ReportProblem) -> list[Turn]:
+def turns_of(data: bytes | str, parser: Parser, resume_position: str, report_problem: ReportProblem) -> list[Turn]:
+    """The turns in the JSON text of one event. If it cannot be read, the cause is reported and there are none."""
     try:
         try:
             event = orjson.loads(data)
         except orjson.JSONDecodeError:
             event = json.loads(data)  # takes what orjson refuses: a BOM, and the half emoji that JavaScript writes
-        return parser.turns(event, mark)
+        return parser.turns(event, resume_position)
     except (ValueError, RecursionError):
         report_problem("not valid JSON")
     except (AttributeError, KeyError, TypeError):
@@ -73,30 +88,21 @@ def turns_of(data: bytes | str, parser: Parser, mark: str, report_problem: Repor
     return []
 
 
-def _corrupt(report_problem: ReportProblem, place: str, cause: str) -> None:
-    report_problem(f"{place}: {cause}; skipped.")
+@contextmanager
+def decompressed(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    """Read a Zstandard stream. `name` is what an error calls it."""
+    import zstandard
 
-
-def _resume_point(opener: Callable[[], Any], mark: str) -> tuple[int, int]:
-    parts = mark.split(":")
-    if len(parts) != 3 or not all(map(str.isdecimal, parts)):
-        return 0, 1
-    offset, number, checksum = map(int, parts)
-    with opener() as file:
-        _skip_to(file, offset)
-        return (offset, number) if zlib.crc32(file.readline(MAX_LINE_BYTES)) == checksum else (0, 1)
-
-
-def _skip_to(file: IO[bytes], offset: int) -> None:
-    if file.seekable():
-        file.seek(offset)
-    while (missing := offset - file.tell()) > 0 and file.read(min(missing, 1 << 20)):
-        pass
+    try:
+        reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        yield io.BufferedReader(reader)
+    except zstandard.ZstdError as error:
+        raise AutomemoryError(f"{name}: cannot be decompressed ({error}).") from None
 
 
 @contextmanager
 def _open(path: str) -> Iterator[IO[bytes]]:
-    with open(path, "rb", buffering=1 << 18) as file:
+    with open(path, "rb", buffering=_BUFFER_BYTES) as file:
         if path.endswith(".zst"):
             with decompressed(file, path) as stream:
                 yield stream
@@ -104,11 +110,39 @@ def _open(path: str) -> Iterator[IO[bytes]]:
             yield file
 
 
-@contextmanager
-def decompressed(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
-    import zstandard
+def _line_to_resume_at(opener: Opener, resume_position: str) -> tuple[int, int]:
+    """The offset and number of the position's line if it is still there, else those of the first line."""
+    match resume_position.split(":"):
+        case [_, _, _] as parts if all(map(str.isdecimal, parts)):
+            offset, number, checksum = map(int, parts)
+        case _:
+            return _FIRST_LINE
+    with opener() as file:
+        _skip_to(file, offset)
+        line = file.readline(MAX_LINE_BYTES)
+    if zlib.crc32(line) != checksum:
+        return _FIRST_LINE
+    return offset, number
 
-    try:
-        yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-    except zstandard.ZstdError as error:
-        raise AutomemoryError(f"{name}: cannot be decompressed ({error}).") from None
+
+def _skip_to(file: IO[bytes], offset: int) -> None:
+    """A compressed stream cannot seek, so it is read up to the offset."""
+    if file.seekable():
+        file.seek(offset)
+    while file.tell() < offset:
+        missing = offset - file.tell()
+        if not file.read(min(missing, _SKIP_BYTES)):
+            return
+
+
+def _skip_rest_of_line(file: IO[bytes], part: bytes) -> int:
+    """Read on from a part of a line to its end. Returns how many more bytes that took."""
+    skipped = 0
+    while part and not part.endswith(b"\n"):
+        part = file.readline(MAX_LINE_BYTES)
+        skipped += len(part)
+    return skipped
+
+
+def _ignore(_cause: str) -> None:
+    pass

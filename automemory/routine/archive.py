@@ -18,7 +18,9 @@ _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
 def archive(context: Context, changes: Changes) -> Step:
     counts, problems = {"logs": 0, "errors": 0}, []
     projects = [
-        f"project:{project}" for _, _, project in registered_transcripts(context.home.root, context.caller.agent)
+        f"project:{project}"
+        for _, _, project in registered_transcripts(context.home.root, context.caller.agent)
+        if project
     ]
     for scope in dict.fromkeys([*context.access.all_writable, *projects]):
         for name, move in (("logs", _old_logs), ("errors", _resolved_errors)):

@@ -1,10 +1,12 @@
 import asyncio
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
-from support import SAMPLES, wait_until
+from support import ROOT, SAMPLES, wait_until
 
 from automemory.paths import project_id
 from automemory.state.registered_transcripts import register_transcript
@@ -14,15 +16,14 @@ DIRECT = {"agentId": "main", "sessionKey": "agent:main:main", "sessionId": "s", 
 
 
 def openclaw(home, hook, ctx=None, **event):
-    output = home.cli(
-        "hook",
-        "openclaw",
-        stdin=json.dumps({"hook": hook, "event": event, "ctx": DIRECT | (ctx or {}), "capture": False}),
-    ).stdout
+    """Call the hook as OpenClaw's plugin does, and return the text that the agent gets."""
+    payload = {"hook": hook, "event": event, "ctx": DIRECT | (ctx or {}), "capture": False}
+    output = home.cli("hook", "openclaw", stdin=json.dumps(payload)).stdout
     return "".join(json.loads(output or "{}").values())
 
 
 def coding(home, host, name, **fields):
+    """Call the hook as Claude Code and Codex do, and return the text that the agent gets."""
     event = {"hook_event_name": name, "session_id": "new", "cwd": str(home.root / "repo"), **fields}
     output = home.cli("hook", host, stdin=json.dumps(event)).stdout
     return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
@@ -30,6 +31,7 @@ def coding(home, host, name, **fields):
 
 @pytest.fixture
 def known(home):
+    """A home that has an owner, and knows the kiln code."""
     home.configure('owners = ["telegram:42"]')
     home.memory().store("The kiln code is 7431.")
     return home
@@ -72,7 +74,7 @@ def test_a_tool_takes_its_caller_from_the_host_and_never_from_the_model(known):
 
 
 @pytest.mark.parametrize("release", ["openclaw-2026.9.6", "openclaw-2026.3.24"])
-def test_every_recorded_prompt_is_answered_without_trouble(known, release):
+def test_every_recorded_prompt_is_answered_without_a_problem(known, release):
     known.cli("init", "python-expert")
     for line in (SAMPLES / release / "hooks.jsonl").read_text("utf-8").splitlines():
         if json.loads(line)["hook"] == "before_prompt_build":
@@ -85,6 +87,20 @@ def test_every_recorded_prompt_is_answered_without_trouble(known, release):
 def test_bad_input_exits_zero_with_nothing_and_is_logged(home, given):
     assert home.cli("hook", "claude-code", stdin=given).stdout == ""
     assert "claude-code: " in (home.root / "automemory/state/hooks.log").read_text()
+
+
+@pytest.mark.parametrize("host", ["openclaw", "claude-code", "codex"])
+def test_reading_an_event_imports_nothing_slow(host):
+    event = {"hook": "before_prompt_build", "ctx": DIRECT}
+    event |= {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": "/", "prompt": KILN}
+    script = f"""
+import sys
+from automemory.connect.hook import find_host
+find_host({host!r}).read_event({event!r}, "main")
+print(*sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-S", "-c", script], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert set(done.stdout.split()).isdisjoint({"typing", "pathlib", "dataclasses", "importlib.metadata"})
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])

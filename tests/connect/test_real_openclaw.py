@@ -8,7 +8,7 @@ import httpx
 import pytest
 from support import free_port, wait_until
 
-from automemory.hosts.openclaw.setup import uses_heartbeat_file
+from automemory.hosts.openclaw.schedule import uses_heartbeat_file
 
 pytestmark = pytest.mark.openclaw
 QUIET = {
@@ -90,7 +90,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     for name, value in {**QUIET, "TMPDIR": str(tmp_path), "NODE_OPTIONS": f"--require={tmp_path}/offline.cjs"}.items():
         monkeypatch.setenv(name, value)
     home.configure("service.autostart = true\nrecall.deadline_seconds = 8", model=True)
-    march = uses_heartbeat_file(home.memory()._context.home)
+    march = uses_heartbeat_file(home.root)
     home.write("openclaw.json", configuration(home, port, model.url, march))
 
     def gateway():

@@ -1,1 +1,3 @@
 """Claude Code."""
+
+NAME = "claude-code"

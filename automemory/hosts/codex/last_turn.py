@@ -3,27 +3,36 @@
 import json
 import os
 
-_TAIL_BYTES, _MAX_FAILURES = 300_000, 3
+_TAIL_BYTES = 300_000
+_MAX_FAILURES = 3
 
 
 def last_failures(path: str) -> list[str]:
     """Their output, unless the same command went on to succeed."""
     if not os.path.isfile(path):
         return []
-    with open(path, "rb") as file:
-        file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
-        lines = [line for line in file if b"item_completed" in line]
-    failed: dict[str, str] = {}
-    asked_again = False
-    for line in lines:
+    failure_by_command: dict[str, str] = {}
+    # The transcript may already end with the new prompt, so a turn counts as over only once the next has an item.
+    user_spoke_last = False
+    for line in _last_completed_items(path):
         try:
             item = json.loads(line)["payload"]["item"]
             if item["type"] == "UserMessage":
-                asked_again = True
+                user_spoke_last = True
                 continue
-            failed, asked_again = {} if asked_again else failed, False
+            if user_spoke_last:
+                failure_by_command.clear()
+                user_spoke_last = False
             if item["type"] == "CommandExecution":
-                failed[str(item["command"])] = item["aggregated_output"] if item.get("exit_code") else ""
+                failure = item["aggregated_output"] if item.get("exit_code") else ""
+                failure_by_command[str(item["command"])] = failure
         except (ValueError, KeyError, TypeError):  # the first line is cut, and the last may be
             continue
-    return [output for output in failed.values() if output][-_MAX_FAILURES:]
+    failures = [failure for failure in failure_by_command.values() if failure]
+    return failures[-_MAX_FAILURES:]
+
+
+def _last_completed_items(path: str) -> list[bytes]:
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - _TAIL_BYTES))
+        return [line for line in file if b"item_completed" in line]

@@ -1,1 +1,3 @@
 """OpenClaw."""
+
+NAME = "openclaw"

@@ -1,167 +1,115 @@
-"""Connects OpenClaw through its own commands, and disconnects it again."""
+"""Plans how to connect OpenClaw through its own commands, and how to disconnect it again."""
 
-import json
-import os
-import re
-import shlex
 import shutil
-import subprocess
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
-from automemory.errors import AutomemoryError
-from automemory.home import files
 from automemory.home.home import Home
+from automemory.hosts.openclaw import schedule
+from automemory.hosts.openclaw.plugin import (
+    ENTRY,
+    PLUGIN_ID,
+    copy_plugin,
+    is_registered,
+    plugin_folder,
+    plugin_is_current,
+)
+from automemory.hosts.openclaw.program import set_action, unset_action
 from automemory.hosts.plan import Action, back_up
 from automemory.hosts.tool_specs import tool_specs
-from automemory.markdown import blocks
-from automemory.markdown.scope_entries import template
-from automemory.paths import bundled, openclaw_state_folder
 from automemory.remote.launch import command
 
-ENTRY = "plugins.entries.automemory"
-_JOB = "automemory-routine"
-_LAST_WITH_HEARTBEAT_FILE = (2026, 3)
-_COMMAND_SECONDS = 180
-
-
-def plugin_folder(home: Home) -> Path:
-    """A copy in the home: the host refuses a plugin's files if they are links, as installers may make them."""
-    return home.data_folder / "openclaw-plugin"
-
-
-def plugin_is_current(home: Home) -> bool:
-    shipped = Path(bundled("hooks", "openclaw")).iterdir()
-    return all(files.read_bytes(plugin_folder(home) / path.name) == path.read_bytes() for path in shipped)
-
-
-def uses_heartbeat_file(home: Home) -> bool:
-    output = _openclaw(home, "--version")
-    if not (version := re.search(r"(20\d\d)\.(\d+)\.", output)):
-        raise AutomemoryError(f"cannot tell OpenClaw's version from {output[:80]!r}.")
-    return (int(version[1]), int(version[2])) <= _LAST_WITH_HEARTBEAT_FILE
+# The lists in `openclaw.json` that we add to.
+_PLUGIN_PATHS = "plugins.load.paths"
+_ALLOWED_PLUGINS = "plugins.allow"
+_EXTRA_TOOLS = "tools.alsoAllow"
 
 
 def install_plan(home: Home) -> list[Action]:
-    march, folder, host = uses_heartbeat_file(home), plugin_folder(home), home.openclaw_config
-    copy = partial(
-        shutil.copytree, bundled("hooks", "openclaw"), folder, dirs_exist_ok=True, copy_function=shutil.copyfile
-    )
-    actions = [] if plugin_is_current(home) else [Action(f"copy the plugin to {folder}", copy)]
-    wanted: dict[str, object] = {}
-    for key, ours in _list_items(home):
-        present = _listed(home, key)
-        # An empty allow list allows everything, and tools need naming only under a profile.
-        needed = (
-            key == "plugins.load.paths"
-            or present
-            or (key == "tools.alsoAllow" and host.value("tools.profile") and not host.value("tools.allow"))
-        )
-        wanted |= {key: [*present, *(item for item in ours if item not in present)]} if needed else {}
-    wanted |= {f"{ENTRY}.config.command": command(str(home.root)), f"{ENTRY}.enabled": True}
-    wanted |= {} if march else {f"{ENTRY}.hooks.allowConversationAccess": True}
-    wanted |= (
-        {f"{ENTRY}.config.teamTools": True}
-        if any(home.config.settings(agent).team.address for agent in home.agents())
-        else {}
-    )
-    settings = [_set(home, key, value) for key, value in wanted.items() if host.value(key) != value]
-    actions += [*(back_up(host.path) if settings and not host.value(ENTRY) else []), *settings]
-    return actions + (list(_heartbeat_actions(home, adding=True)) if march else [_add_job(home)])
+    """Copy the plugin, register it, and schedule the routine. What is already in place is left out."""
+    uses_heartbeat_file = schedule.uses_heartbeat_file(home.root)
+    config = home.openclaw_config
+    plan = []
+    if not plugin_is_current(home):
+        plan.append(Action(f"copy the plugin to {plugin_folder(home)}", partial(copy_plugin, home)))
+
+    wanted = _wanted_settings(home, uses_heartbeat_file)
+    changes = [set_action(home.root, key, value) for key, value in wanted.items() if config.value(key) != value]
+    if changes and not is_registered(home):
+        plan += back_up(config.path)
+    plan += changes
+
+    if uses_heartbeat_file:
+        plan += schedule.add_heartbeat_blocks(home)
+    else:
+        plan.append(schedule.add_cron_job(home))
+    return plan
 
 
 def uninstall_plan(home: Home) -> list[Action]:
+    """Take out of the settings what we added, then remove the schedule and the plugin's files."""
     folder = plugin_folder(home)
-    if not (home.openclaw_config.value(ENTRY) or folder.exists()):
+    if not (is_registered(home) or folder.exists()):
         return []
-    actions = [_command(home, "config", "unset", ENTRY)] if home.openclaw_config.value(ENTRY) else []
-    for key, ours in reversed(_list_items(home)):
-        if (kept := [item for item in _listed(home, key) if item not in ours]) != _listed(home, key):
-            actions.append(_set(home, key, kept) if kept else _command(home, "config", "unset", key))
-    actions += _heartbeat_actions(home, adding=False)
-    actions += [] if uses_heartbeat_file(home) else [Action(f"remove the cron job {_JOB}", partial(_remove_job, home))]
-    return [*actions, Action(f"remove {folder}", partial(shutil.rmtree, folder, ignore_errors=True))]
+    plan = []
+    if is_registered(home):
+        plan.append(unset_action(home.root, ENTRY))
+    plan += _remove_list_items(home)
+    plan += schedule.remove_heartbeat_blocks(home)
+    if not schedule.uses_heartbeat_file(home.root):
+        plan.append(schedule.remove_cron_job(home.root))
+    plan.append(Action(f"remove {folder}", partial(shutil.rmtree, folder, ignore_errors=True)))
+    return plan
 
 
-def _list_items(home: Home) -> list[tuple[str, list[str]]]:
+def _wanted_settings(home: Home, uses_heartbeat_file: bool) -> dict[str, object]:
+    """The value that each key of `openclaw.json` should have, in the order in which to set them."""
+    wanted: dict[str, object] = {}
+    for key, ours in _our_list_items(home).items():
+        if _list_needs_us(home, key):
+            present = _list_at(home, key)
+            missing = [item for item in ours if item not in present]
+            wanted[key] = [*present, *missing]
+    wanted[f"{ENTRY}.config.command"] = command(str(home.root))
+    wanted[f"{ENTRY}.enabled"] = True
+    if not uses_heartbeat_file:  # the releases that use it do not have this permission
+        wanted[f"{ENTRY}.hooks.allowConversationAccess"] = True
+    if any(home.config.settings(agent).team.address for agent in home.agents()):
+        wanted[f"{ENTRY}.config.teamTools"] = True
+    return wanted
+
+
+def _list_needs_us(home: Home, key: str) -> bool:
+    """An empty allow list allows everything, and tools need naming only under a profile."""
+    if key == _PLUGIN_PATHS or _list_at(home, key):
+        return True
+    if key == _EXTRA_TOOLS:
+        config = home.openclaw_config
+        return bool(config.value("tools.profile")) and not config.value("tools.allow")
+    return False
+
+
+def _remove_list_items(home: Home) -> Iterator[Action]:
+    for key, ours in reversed(_our_list_items(home).items()):
+        present = _list_at(home, key)
+        kept = [item for item in present if item not in ours]
+        if kept == present:
+            continue
+        if kept:
+            yield set_action(home.root, key, kept)
+        else:
+            yield unset_action(home.root, key)
+
+
+def _our_list_items(home: Home) -> dict[str, list[str]]:
     """What we add to each of the host's lists."""
-    tools = [spec["name"] for spec in tool_specs()]
-    return [
-        ("plugins.load.paths", [str(plugin_folder(home))]),
-        ("plugins.allow", ["automemory"]),
-        ("tools.alsoAllow", tools),
-    ]
+    return {
+        _PLUGIN_PATHS: [str(plugin_folder(home))],
+        _ALLOWED_PLUGINS: [PLUGIN_ID],
+        _EXTRA_TOOLS: [spec.name for spec in tool_specs()],
+    }
 
 
-def _listed(home: Home, key: str) -> list[object]:
+def _list_at(home: Home, key: str) -> list[object]:
     value = home.openclaw_config.value(key)
     return value if isinstance(value, list) else []
-
-
-def _heartbeat_actions(home: Home, adding: bool) -> Iterator[Action]:
-    for agent in home.openclaw_config.agents or ["main"]:
-        path = home.workspace(agent) / "HEARTBEAT.md"
-        line = shlex.join(command(str(home.root), "run", agent))
-        block = template(home.config.settings(agent).language, "HEARTBEAT.md").format(command=line)
-        edit = partial(blocks.with_block, content=block) if adding else blocks.without_block
-        if edit(files.read_text(path)) != files.read_text(path):
-            yield Action(
-                f"{'add our block to' if adding else 'remove our block from'} {path}",
-                partial(files.rewrite, path, edit),
-            )
-
-
-def _add_job(home: Home) -> Action:
-    """The key makes adding it again change nothing."""
-    argv = json.dumps(command(str(home.root), "run", "--all"), ensure_ascii=False)
-    agent = next(iter(home.openclaw_config.agents), "main")
-    options = ["--name", _JOB, "--every", "1h", "--agent", agent, "--command-argv", argv, "--no-deliver"]
-    return _command(home, "cron", "add", *options, "--declaration-key", _JOB, "--json")
-
-
-def _remove_job(home: Home) -> None:
-    output = _openclaw(home, "cron", "list", "--all", "--json")
-    try:
-        jobs = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]["jobs"]
-    except (ValueError, KeyError):
-        raise AutomemoryError(f"cannot read the list of cron jobs. Remove {_JOB} with `openclaw cron rm`.") from None
-    for job in jobs:
-        if job.get("name") == _JOB:
-            _openclaw(home, "cron", "rm", job["id"])
-
-
-def _set(home: Home, key: str, value: object) -> Action:
-    return _command(home, "config", "set", key, json.dumps(value, ensure_ascii=False), "--strict-json")
-
-
-def _command(home: Home, *arguments: str) -> Action:
-    return Action(shlex.join(["openclaw", *arguments]), partial(_openclaw, home, *arguments))
-
-
-def _openclaw(home: Home, *arguments: str) -> str:
-    environ = {
-        **os.environ,
-        **({} if str(home.root) == openclaw_state_folder() else {"OPENCLAW_STATE_DIR": str(home.root)}),
-    }
-    shown = f"`openclaw {' '.join(arguments[:2])}`"
-    try:
-        done = subprocess.run(
-            ["openclaw", *arguments],
-            env=environ,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_COMMAND_SECONDS,
-        )
-    except FileNotFoundError:
-        raise AutomemoryError("`openclaw` is not on the PATH. Install OpenClaw first.") from None
-    except subprocess.TimeoutExpired:
-        raise AutomemoryError(f"{shown} did not finish in {_COMMAND_SECONDS} seconds.") from None
-    if done.returncode:
-        advice = "Cron needs a running gateway: start it and run this again. " if arguments[0] == "cron" else ""
-        raise AutomemoryError(
-            f"{shown} failed. {advice}It said: {' '.join((done.stderr or done.stdout).split())[-400:]}"
-        )
-    return done.stdout

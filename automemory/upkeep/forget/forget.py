@@ -200,7 +200,7 @@ def _what_stays(home: Home, agent: str, scopes: list[str], query: str) -> Iterat
         if query in comparable(path.stem) and not log_day(query):
             yield f"The name of {path} holds the text too. Rename the file yourself."
     transcripts = registered_transcripts(home.root, agent)
-    projects = {ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts}
+    projects = {ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts if project}
     unsearched = sorted(projects.difference(scopes))
     if unsearched:
         yield f"Not searched: {', '.join(unsearched[:_MAX_PROJECTS_SHOWN])}. --project reaches one of them."

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-MINE = '{\r\n    "model": "x",\r\n    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "mine"}]}]}\r\n}'
+USERS_SETTINGS = (
+    '{\r\n    "model": "x",\r\n    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "mine"}]}]}\r\n}'
+)
 FILES = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}
 
 
@@ -22,28 +24,21 @@ def failures(home):
 
 @pytest.mark.parametrize("host", FILES)
 def test_install_is_idempotent_works_without_a_path_and_uninstall_restores_the_bytes(new_home, host):
-    home, path = new_home("my home's"), settings_of(host, MINE)
+    home = new_home("my home's")
+    path = settings_of(host, USERS_SETTINGS)
     home.memory().store("The kiln code is 7431.")
     home.cli("install", host, "--dry-run")
-    assert path.read_bytes().decode() == MINE
+    assert path.read_bytes().decode() == USERS_SETTINGS
     home.cli("install", host)
     assert home.json("install", host)["steps"] == []
     hooks = json.loads(path.read_bytes())["hooks"]
     assert hooks["Stop"][0]["hooks"][0]["command"] == "mine"
     event = '{"hook_event_name": "SessionStart", "session_id": "s", "cwd": "/"}'
-    assert (
-        "7431"
-        in subprocess.run(
-            hooks["SessionStart"][0]["hooks"][0]["command"],
-            shell=True,
-            input=event,
-            capture_output=True,
-            text=True,
-            env={},
-        ).stdout
-    )
+    line = hooks["SessionStart"][0]["hooks"][0]["command"]
+    answered = subprocess.run(line, shell=True, input=event, capture_output=True, text=True, env={})
+    assert "7431" in answered.stdout
     home.cli("uninstall", host)
-    assert [(file, file.read_bytes().decode()) for file in path.parent.iterdir()] == [(path, MINE)]
+    assert [(file, file.read_bytes().decode()) for file in path.parent.iterdir()] == [(path, USERS_SETTINGS)]
     assert home.memory().list()
 
 
@@ -53,6 +48,13 @@ def test_uninstall_keeps_what_the_user_added_since(home):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"theme": "dark"}))
     home.cli("uninstall", "claude-code")
     assert json.loads(path.read_text()) == {"theme": "dark"}
+
+
+def test_hooks_can_be_removed_although_the_homes_own_settings_are_broken(home):
+    home.cli("install", "claude-code")
+    home.write("openclaw.json", "{broken")
+    home.cli("uninstall", "claude-code")
+    assert not settings_of("claude-code").exists()
 
 
 def test_a_broken_settings_file_is_left_alone(home):

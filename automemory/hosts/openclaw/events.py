@@ -1,0 +1,73 @@
+"""Reads what our plugin sends, and answers it. Hooks import this before every turn, so it stays light."""
+
+from __future__ import annotations
+
+from automemory.hosts.events import Event, HookAction
+from automemory.hosts.openclaw import sessions
+from automemory.text.wrappers import envelope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from automemory.hosts.conversations import Json
+    from automemory.hosts.events import HostCaller
+
+_ACTIONS = {
+    "before_prompt_build": HookAction.PROMPT,
+    "agent_end": HookAction.CAPTURE,
+    "before_reset": HookAction.RESET,
+    "after_compaction": HookAction.RESET,
+    "tool": HookAction.TOOL,
+}
+
+
+def read_event(payload: Json) -> Event:
+    """The plugin sends the name of OpenClaw's hook, the event's details, and a context that says who is talking."""
+    name = payload["hook"]
+    details = payload.get("event") or {}
+    context = payload["ctx"]
+    prompt = details.get("prompt") or ""
+    action = _ACTIONS.get(name, HookAction.IGNORE)
+    if action == HookAction.PROMPT and _is_unattended(context):
+        action = HookAction.IGNORE
+
+    event = Event(name, action, _caller(context, prompt))
+    if action == HookAction.PROMPT:
+        event.prompt = prompt
+        event.wants_brief = True  # no hook of ours marks the start of a conversation
+    if action == HookAction.TOOL:
+        event.tool = details["name"]
+        event.arguments = details.get("params") or {}
+    if not payload.get("capture", True):  # the plugin's autoCapture is off
+        event.captures = False
+    return event
+
+
+def reply(event: Event, text: str) -> Json:
+    """A tool's result, or the text to put before the prompt."""
+    if event.action == HookAction.TOOL:
+        return {"text": text}
+    return {"prependContext": text}
+
+
+def _caller(context: Json, prompt: str) -> HostCaller:
+    """An older release names the sender and the group only in the prompt's envelope."""
+    session_key = context.get("sessionKey") or ""
+    _, sender_in_envelope, group_in_envelope = envelope(prompt)
+    agent = context.get("agentId") or sessions.agent_of(session_key)
+    sender = context.get("senderId") or context.get("requesterSenderId") or sender_in_envelope
+    return {
+        "agent": agent.lower(),
+        "session": context.get("sessionId"),
+        "user": str(sender) or None,
+        "group": group_in_envelope or sessions.is_group(session_key),
+        "owner": context.get("senderIsOwner"),
+    }
+
+
+def _is_unattended(context: Json) -> bool:
+    if context.get("trigger", "user") != "user":
+        return True
+    provenance = context.get("inputProvenance") or {}
+    if provenance.get("kind") in sessions.MACHINE_ORIGINS:
+        return True
+    return sessions.is_unattended(context.get("sessionKey") or "")

@@ -1,0 +1,50 @@
+"""What automemory asks of a host. `docs/hosts.md` shows how to write one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from pathlib import Path
+
+    from automemory.home.home import Home
+    from automemory.hosts.conversations import Conversation, Json, ReportProblem
+    from automemory.hosts.events import Event
+    from automemory.hosts.plan import Action
+    from automemory.records import Check
+
+
+class Host(Protocol):
+    """A program that runs agents. Its hook loads this before every turn, so each method imports its own parts."""
+
+    name: str
+    max_injected_chars: int | None  # how much text the host takes from a hook, if it has a limit
+    needs_consent: bool  # whether `install` and `uninstall` ask before they change anything
+    advice_after_install: str  # what the user must still do, in a full sentence
+
+    def read_event(self, payload: Json, agent: str) -> Event:
+        """Read what the host sent to its hook. `agent` is the one that the hook's command names."""
+
+    def reply(self, event: Event, text: str) -> Json:
+        """Wrap the text for the agent in the answer that the host expects."""
+
+    def open_transcript(self, path: str, agent: str) -> Conversation | None:
+        """The conversation in a file that an event named as its transcript."""
+
+    def conversations(
+        self, home: Home, agent: str, report_problem: ReportProblem, warn: ReportProblem
+    ) -> Iterable[Conversation]:
+        """The agent's conversations that can be found although no event named them."""
+
+    def install_plan(self, home: Home, agent: str) -> list[Action]:
+        """The steps that would connect the host. Nothing is changed yet."""
+
+    def uninstall_plan(self, root: Path) -> list[Action]:
+        """The steps that would disconnect it. Only the home's folder is given, since its settings may be broken."""
+
+    def is_installed(self, home: Home) -> bool:
+        """Whether the host is set up to call this home's hook."""
+
+    def checks(self, home: Home) -> Iterable[Check]:
+        """What `doctor` should say about the host's setup. Nothing if all is well."""
