@@ -20,7 +20,7 @@ wrong usage. The fields of `--json` are in [Python and JSON](python.md).
 
 def sections(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
     """The help of a command, or of each command in a group. Only the outermost group has a section of its own."""
-    context = click.Context(command, parent, name, terminal_width=HELP_WIDTH)
+    context = click.Context(command, parent, name, terminal_width=HELP_WIDTH, **command.context_settings)
     if parent is None or not isinstance(command, click.Group):
         yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
     if isinstance(command, click.Group):
