@@ -21,11 +21,13 @@ from automemory.paths import find_home, project_of
 from automemory.records import STEPS, Caller, Check, Kind, Record, Report, Step
 from automemory.remote.service_client import ServiceClient, ask_or_do
 from automemory.settings import Settings
+from automemory.state.deliveries import note_delivered
 from automemory.text.dates import parse_time
 
 if TYPE_CHECKING:
     # Entry points take the types that are imported with `as` from here, for their own annotations.
     from automemory.background.open_stores import OpenStores
+    from automemory.prompt.turn import PreparedTurn
     from automemory.recall.symbols import Symbol
     from automemory.routine.index import IndexOutcome as IndexOutcome
     from automemory.state.journal import Change
@@ -199,7 +201,9 @@ class Memory:
     def recall(self, prompt: str) -> builtins.list[Record]:
         """The few lines that help with this prompt, or none."""
         seconds = self.settings.recall.deadline_seconds
-        return self._ask_or_do(lambda service: service.recall(prompt, seconds), lambda: self._recall_here(prompt))
+        records = self._ask_or_do(lambda service: service.recall(prompt, seconds), lambda: self._recall_here(prompt))
+        self._note_delivered([record.id for record in records])
+        return records
 
     def shown_recall(self, prompt: str) -> tuple[builtins.list[dict[str, object]], str]:
         """A recall as JSON and as a block, for the `recall` command, which has no time to import either form."""
@@ -207,14 +211,23 @@ class Memory:
 
         self._warn_once()  # in the service too, because that command opens no memory of its own
         records = self._recall_here(prompt)
+        self._note_delivered([record.id for record in records])
         return [record.to_json() for record in records], render(records)
 
     def before_turn(self, prompt: str, brief: bool, failures: builtins.list[str]) -> str:
-        """The text that a hook injects: the `brief` if it is due, the known fixes of `failures`, and a recall."""
-        from automemory.prompt.turn import before_turn
+        """The text to inject: the `brief` if it is due, the known fixes of `failures`, and a recall."""
+        text, ids = self.prepare_turn(prompt, brief, failures)
+        self._note_delivered(ids)
+        return text
 
-        self._has_warned = True  # a hook would log the same warnings on every turn
-        return self._call(before_turn, prompt, brief, failures)
+    def prepare_turn(
+        self, prompt: str, brief: bool, failures: builtins.list[str], max_chars: int | None = None
+    ) -> PreparedTurn:
+        """As `before_turn`, for a hook, which notes the ids as injected once it has written its reply."""
+        from automemory.prompt.turn import prepare_turn
+
+        self._has_warned = True  # A hook would log the same warnings on every turn.
+        return self._call(prepare_turn, prompt, brief, failures, max_chars)
 
     def get(self, id: str) -> Record:
         """The record with this id. One that the caller may not read is as absent as one that does not exist."""
@@ -440,6 +453,12 @@ class Memory:
         from automemory.background.tasks import run_background_steps
 
         return self._call(run_background_steps)
+
+    def _note_delivered(self, ids: builtins.list[str]) -> None:
+        """A server leaves this to its client, which may have given up by the time that the answer is ready."""
+        context = self._context
+        if not context.in_server:
+            note_delivered(str(context.home.root), context.caller.agent, context.caller.session, ids, context.notify)
 
     def _recall_here(self, prompt: str) -> builtins.list[Record]:
         from automemory.recall.lookup import recall

@@ -17,6 +17,7 @@ from automemory.hosts.registry import BUILT_IN_HOSTS, UnknownHostError, find_hos
 from automemory.remote.launch import is_locked, launch, start_on_demand
 from automemory.remote.service_client import FIRST_DEADLINE_SECONDS, ServiceClient, ask_or_do
 from automemory.state.activity import log_problem, note_fired
+from automemory.state.deliveries import note_delivered, note_reset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,10 +41,12 @@ def run_hook(home: str, host_name: str, agent: str) -> None:
         deadline.restart(FIRST_DEADLINE_SECONDS)
         host = find_host(host_name)
         event = host.read_event(_read_payload(), agent)
-        text = _Hook(home, host, event, deadline, notify).answer()
+        hook = _Hook(home, host, event, deadline, notify)
+        text = hook.answer()
         deadline.cancel()
         if text:
-            print(json.dumps(host.reply(event, text)))
+            print(json.dumps(host.reply(event, text)), flush=True)
+        hook.note_delivered()
     except UnknownHostError as error:  # whoever mistyped the name should see this, but the exit code stays 0
         notify(str(error))
         print(f"automemory: {error}", file=sys.stderr)
@@ -93,6 +96,8 @@ class _Hook:
         self._host = host
         self._event = event
         self._agent = event.caller["agent"]
+        self._session = event.caller.get("session")
+        self._injected_ids: list[str] = []
         self._deadline = deadline
         self._notify = notify
 
@@ -109,12 +114,16 @@ class _Hook:
         if event.transcript:
             self._register_transcript()
         if event.resets:
-            self._forget_what_was_injected()
+            note_reset(self._home, self._agent, self._session)
         if event.captures:
             self._capture()
         if event.action in (HookAction.CAPTURE, HookAction.RESET):
             return ""
-        return _cut_to_fit(self._before_turn(), self._host.max_injected_chars)
+        return self._before_turn()
+
+    def note_delivered(self) -> None:
+        """Keep what the answer held from being injected again. Call this once the answer has been written."""
+        note_delivered(self._home, self._agent, self._session, self._injected_ids, self._notify)
 
     def _call_tool(self) -> str:
         from automemory.connect.tools import call_tool
@@ -135,13 +144,6 @@ class _Hook:
 
         project = self._event.caller.get("project") or ""
         register_transcript(self._home, self._agent, self._host.name, self._event.transcript, project)
-
-    def _forget_what_was_injected(self) -> None:
-        from pathlib import Path
-
-        from automemory.state.injections import InjectionLog
-
-        InjectionLog(Path(self._home), self._agent, self._event.caller.get("session")).reset()
 
     def _capture(self) -> None:
         """Have another process capture, so that the turn does not wait for it."""
@@ -168,7 +170,8 @@ class _Hook:
 
     def _text_from(self, source: ServiceClient | Memory) -> str:
         event = self._event
-        text = source.before_turn(event.prompt, event.wants_brief, event.failures)
+        max_chars = self._host.max_injected_chars
+        text, self._injected_ids = source.prepare_turn(event.prompt, event.wants_brief, event.failures, max_chars)
         for problem in source.problems:
             self._notify(problem)
         return text
@@ -184,13 +187,3 @@ class _Hook:
         memory = Memory(home=self._home, vectors=False, notify=self._notify, **self._event.caller)
         self._deadline.restart(memory.settings.recall.deadline_seconds)
         return memory
-
-
-def _cut_to_fit(text: str, max_chars: int | None) -> str:
-    """Drop whole lines from the end of a text that is too long for the host, and close its block again."""
-    if max_chars is None or len(text) <= max_chars:
-        return text
-    from automemory.prompt.frame import CLOSING_TAG
-
-    whole_lines, _, _ = text[:max_chars].rpartition("\n- ")
-    return f"{whole_lines}\n{CLOSING_TAG}"

@@ -7,3 +7,11 @@ CLOSING_TAG = "</automemory-recall>"
 def frame(lines: list[str], preface: str) -> str:
     """Put a preface and lines that are already escaped between our tags."""
     return "\n".join([OPENING_TAG, preface, *lines, CLOSING_TAG])
+
+
+def cut_to_fit(text: str, max_chars: int | None) -> str:
+    """Drop whole lines from the end of a text that is too long for the host, and close its block again."""
+    if max_chars is None or len(text) <= max_chars:
+        return text
+    whole_lines, _, _ = text[:max_chars].rpartition("\n- ")
+    return f"{whole_lines}\n{CLOSING_TAG}"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from automemory.context import Context
-from automemory.errors import UsageError, describe
+from automemory.errors import UsageError
 from automemory.index.indexes import Indexes
 from automemory.recall.choice import choose
 from automemory.recall.finder import Finder
@@ -44,7 +44,7 @@ def search(context: Context, text: str, scopes: list[str], limit: int) -> list[H
 
 
 def recall(context: Context, prompt: str) -> list[Hit]:
-    """The hits that are worth putting before this prompt, which are often none. They are logged as injected."""
+    """The hits that are worth putting before this prompt, which are often none."""
     settings = context.settings.recall
     caller = context.caller
     scopes = context.access.readable()
@@ -62,11 +62,9 @@ def recall(context: Context, prompt: str) -> list[Hit]:
     if team:
         hits = team.merged(hits, team_deadline)
 
-    chosen = choose(
+    return choose(
         hits, settings, session=caller.session, prompt=one_line(query.text), was_injected=injections.was_injected
     )
-    log_injected(injections, [hit.row.id for hit in chosen], context.notify)
-    return chosen
 
 
 def known_fix(failure: str, indexes: Indexes, scopes: list[str], settings: Recall) -> Record | None:
@@ -101,14 +99,6 @@ def finder_for(context: Context, scopes: list[str]) -> Finder:
 def indexing_seconds(settings: Recall) -> float:
     """How long a waiting turn may spend on bringing the keyword index in step with the files."""
     return settings.deadline_seconds * _INDEXING_SHARE_OF_DEADLINE
-
-
-def log_injected(injections: InjectionLog, ids: list[str], notify: Callable[[str], None]) -> None:
-    """Note that the conversation has had these records. A log that cannot be written does not stop the turn."""
-    try:
-        injections.add(ids)
-    except OSError as error:
-        notify(f"What was recalled could not be logged: {describe(error)}")
 
 
 def _ask_team(query: Query, settings: Settings, caller: Caller, notify: Callable[[str], None]) -> "TeamRecall | None":

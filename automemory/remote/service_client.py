@@ -36,7 +36,7 @@ class Method(StrEnum):
     RECALL = "recall"
     SHOWN_RECALL = "shown_recall"
     RUN = "run"
-    BEFORE_TURN = "before_turn"
+    PREPARE_TURN = "prepare_turn"
     CAPTURE = "capture"
     STATUS = "status"
     STAY = "stay"
@@ -96,10 +96,13 @@ class ServiceClient:
         reported = [Step(name, counts, tuple(warnings), tuple(problems)) for name, counts, warnings, problems in done]
         return Report(agent, tuple(reported), dry_run)
 
-    def before_turn(self, prompt: str, brief: bool, failures: list[str]) -> str:
-        """The text of `Memory.before_turn`."""
-        arguments = {"prompt": prompt, "brief": brief, "failures": failures}
-        return str(self._ask(Method.BEFORE_TURN, arguments, FIRST_DEADLINE_SECONDS))
+    def prepare_turn(
+        self, prompt: str, brief: bool, failures: list[str], max_chars: int | None
+    ) -> tuple[str, list[str]]:
+        """The text and the ids of `Memory.prepare_turn`."""
+        arguments = {"prompt": prompt, "brief": brief, "failures": failures, "max_chars": max_chars}
+        text, ids = self._ask(Method.PREPARE_TURN, arguments, FIRST_DEADLINE_SECONDS)
+        return text, ids
 
     def capture(self) -> None:
         """Have the service capture in the background."""
