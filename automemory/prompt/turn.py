@@ -58,7 +58,7 @@ def prepare_turn(
 
     whole = "\n\n".join(block for block in blocks if block)
     text = cut_to_fit(whole, max_chars)
-    ids = [record.id for record in (*fixes, *recalled) if text == whole or record.id in text]
+    ids = [record.id for record in (*briefed, *fixes, *recalled) if text == whole or record.id in text]
     if gives_brief:
         ids.append(BRIEF)
     return PreparedTurn(text, ids)

@@ -59,3 +59,10 @@ def test_a_line_that_was_cut_for_the_host_comes_later(home):
     first, second = ({entry_id for entry_id in ids if entry_id in reply} for reply in replies)
     assert 0 < len(first) < len(ids)
     assert second == ids - first
+
+
+def test_an_entry_of_the_brief_is_not_recalled_again_until_a_reset(home):
+    home.memory().store("The kiln code is 7431.")
+    assert "7431" in injected(home, "SessionStart", source="startup")
+    assert injected(home, "UserPromptSubmit", prompt=KILN) == ""
+    assert "7431" in injected(home, "SessionStart", source="compact")

@@ -42,7 +42,8 @@ def test_the_brief_comes_first_and_again_after_a_reset(known):
         return "Memory brief" in openclaw(known, "before_prompt_build", prompt="hello")
 
     assert [briefed(), briefed()] == [True, False]
-    assert "7431" in openclaw(known, "before_prompt_build", {"senderId": "42"}, prompt=KILN)
+    known.memory().store("The gate code is 9025.")
+    assert "9025" in openclaw(known, "before_prompt_build", {"senderId": "42"}, prompt="what is the gate code?")
     openclaw(known, "after_compaction")
     assert briefed()
 
@@ -112,7 +113,7 @@ def test_a_correction_stays_in_its_repository(home, host):
     wait_until(lambda: (home.root / "automemory/state/journal/1.json").exists())
     assert home.memory(project=project).list("correction")[0].scope == f"project:{project}"
     assert "pnpm" in coding(home, host, "SessionStart")
-    assert "pnpm" in coding(home, host, "UserPromptSubmit", prompt="用 npm 还是 pnpm？")
+    assert "pnpm" in coding(home, host, "UserPromptSubmit", session_id="unbriefed", prompt="用 npm 还是 pnpm？")
     assert "pnpm" not in coding(home, host, "SessionStart", cwd=str(home.root))
     assert not any("MARKER" in line.text for line in home.memory(project=project).list("log"))
 
