@@ -1,77 +1,104 @@
 """Step 1: moves old logs and resolved errors to their archives, and lets conversations' scopes expire."""
 
 import shutil
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.home.folders import Folder
+from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
-from automemory.records import Step
+from automemory.records import Kind, Status, Step, StepName
+from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.dates import now, parse_time
 
 _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
+_SECONDS_PER_HOUR = 3600
 
 
 def archive(context: Context, changes: Changes) -> Step:
-    counts, problems = {"logs": 0, "errors": 0}, []
-    projects = [
-        f"project:{project}"
-        for _, _, project in registered_transcripts(context.home.root, context.caller.agent)
-        if project
-    ]
-    for scope in dict.fromkeys([*context.access.all_writable, *projects]):
-        for name, move in (("logs", _old_logs), ("errors", _resolved_errors)):
-            try:
-                counts[name] += 0 if scope.startswith("kb:") else move(context, changes, scope)
-            except (OSError, AutomemoryError) as error:
-                problems.append(describe(error))
+    """Archive what is due in each scope. A scope that fails does not stop the others."""
+    home = context.home
+    settings = context.settings
+    oldest_live = oldest_live_day(settings.days_to_keep)
+    counts = {"logs": 0, "errors": 0}
+    problems: list[str] = []
+    for scope in _archived_scopes(home, context.caller.agent, context.access.all_writable):
+        with _failure_added_to(problems):
+            counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes)
+        with _failure_added_to(problems):
+            if context.indexes.keywords([scope]).has_resolved_errors(scope):
+                counts["errors"] += _move_resolved_errors(home.folders(scope), settings.language, changes)
     if not changes.dry_run:
-        _expire_sessions(context)
-    return Step("archive", counts, problems=tuple(problems))
+        _expire_sessions(home)
+    return Step(StepName.ARCHIVE.value, counts, problems=tuple(problems))
 
 
-def _old_logs(context: Context, changes: Changes, scope: str) -> int:
-    oldest_live = now().date() - timedelta(context.settings.days_to_keep)
+def oldest_live_day(days_to_keep: int) -> date:
+    """The logs of days before this one belong in the archive."""
+    return now().date() - timedelta(days=days_to_keep)
+
+
+def _archived_scopes(home: Home, agent: str, writable: list[str]) -> list[str]:
+    """The scopes that the agent writes to, with the projects of its transcripts and without knowledge bases."""
+    transcripts = registered_transcripts(home.root, agent)
+    projects = [ScopeKind.PROJECT.named(project) for _, _, project in transcripts if project]
+    scopes = dict.fromkeys([*writable, *projects])
+    return [scope for scope in scopes if not ScopeKind.BASE.includes(scope)]
+
+
+@contextmanager
+def _failure_added_to(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, AutomemoryError) as error:
+        problems.append(describe(error))
+
+
+def _move_old_logs(folders: list[Folder], oldest_live: date, changes: Changes) -> int:
     moved = 0
-    for folder in context.home.folders(scope):
+    for folder in folders:
         for day, path in folder.logs(archived=False):
-            if day < oldest_live and not path.is_symlink():  # a relative link would break
+            if day < oldest_live and not path.is_symlink():  # A relative link would break.
                 changes.move(path, folder.memory / "archive" / path.name)
                 moved += 1
     return moved
 
 
-def _resolved_errors(context: Context, changes: Changes, scope: str) -> int:
-    if not context.indexes.keywords([scope]).has_resolved_errors(scope):
-        return 0
+def _move_resolved_errors(folders: list[Folder], language: str, changes: Changes) -> int:
     moved = 0
-    for folder in context.home.folders(scope):
-        book = ScopeEntries([folder], context.settings.language)
-        for draft in [draft for draft in book.drafts if _is_due(draft, folder)]:
-            draft.destination = folder.error_archive
-            moved += 1
-        book.save(changes)
+    for folder in folders:
+        entries = ScopeEntries([folder], language)
+        for draft in entries.drafts:
+            if _is_due(draft, folder):
+                draft.destination = folder.error_archive
+                moved += 1
+        entries.save(changes)
     return moved
 
 
 def _is_due(draft: Draft, folder: Folder) -> bool:
-    if draft.kind != "error" or draft.get("status") != "resolved" or folder.is_archived(str(draft.path)):
+    """An error that somebody resolved goes at once. One whose fix we noticed ourselves stays for a while."""
+    if draft.kind != Kind.ERROR or draft.get("status") != Status.RESOLVED or folder.is_archived(str(draft.path)):
         return False
-    resolved = parse_time(draft.get("resolved")) if draft.get("resolver") == "automemory" else None
+    if draft.get("resolver") != "automemory":
+        return True
+    resolved = parse_time(draft.get("resolved"))
     return resolved is None or now() - resolved >= _OUR_FIX_STAYS
 
 
-def _expire_sessions(context: Context) -> None:
+def _expire_sessions(home: Home) -> None:
     """A scope goes when nothing in it has changed for as long as any agent keeps one."""
-    home = context.home
-    scopes = [scope for scope in home.scopes() if scope.startswith("session:")]
-    hours = (
-        max((home.config.settings(agent).scopes.session_hours for agent in home.agents()), default=0) if scopes else 0
-    )
-    for scope in scopes:
+    sessions = [scope for scope in home.scopes() if ScopeKind.SESSION.includes(scope)]
+    if not sessions:
+        return
+    hours = max((home.config.settings(agent).scopes.session_hours for agent in home.agents()), default=0)
+    oldest_live = now().timestamp() - hours * _SECONDS_PER_HOUR
+    for scope in sessions:
         root = home.folders(scope)[0].root
-        if all(now().timestamp() - path.stat().st_mtime > hours * 3600 for path in root.rglob("*.md")):
+        if all(path.stat().st_mtime < oldest_live for path in root.rglob("*.md")):
             shutil.rmtree(root)

@@ -4,83 +4,131 @@ import time
 
 from automemory.capture.distillation import findings, parts, request
 from automemory.capture.judge.rules import rules_of
-from automemory.capture.merger import EntryMerger
+from automemory.capture.merger import Effect, EntryMerger
+from automemory.capture.origins import Origin
 from automemory.context import Context
 from automemory.errors import UnavailableError
+from automemory.home.home import Home
+from automemory.index.indexes import Indexes
 from automemory.index.rows import Row
 from automemory.markdown.scope_entries import ScopeEntries
-from automemory.records import CLOSED, Step
+from automemory.records import CLOSED, Finding, Step, StepName
 from automemory.remote.http import post_json
+from automemory.settings import Distill
 from automemory.state.changes import changing, locked
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.undistilled import Undistilled, Waiting
 
 _BUDGET_SECONDS = 60
-_FIRST_WAIT_SECONDS, _MAX_WAIT_SECONDS = 60, 86400
-_KNOWN_ENTRIES = 20
-_MARKS = "distilled"
+_SECONDS_PER_MINUTE = 60
+_MAX_KNOWN_ENTRIES = 20
+_REQUEST_ATTEMPTS = 2
+_DISTILLED = "distilled"  # the name of the list of handled keys
+
+_FIRST_WAIT_SECONDS = 60
+_WAIT_GROWTH = 4
+_MAX_WAIT_SECONDS = 24 * 60 * 60
+_MAX_COUNTED_FAILURES = 10
 
 
 def distill(context: Context) -> Step:
-    """Stops at the first failure. That conversation stays in the queue, and waits longer each time."""
-    queue = Undistilled(context.home.root, context.caller.agent)
-    counts, warnings = {"conversations": 0, "entries": 0, "waiting": 0}, []
-    start = time.time()
-    quiet_since = start - context.settings.distill.quiet_minutes * 60
-    for waiting in [waiting for waiting in queue if waiting.last_spoken <= quiet_since and waiting.not_before <= start]:
+    """Distil the conversations that have gone quiet, for as long as the budget lasts.
+
+    It stops at the first failure. That conversation stays in the queue, and waits longer each time.
+    """
+    home = context.home
+    queue = Undistilled(home.root, context.caller.agent)
+    distiller = _Distiller(home, context.caller.agent, context.indexes)
+    finished = 0
+    warnings = []
+    for waiting in _due(queue, context.settings.distill.quiet_minutes):
         try:
-            if not _conversation(context, waiting, start + _BUDGET_SECONDS, counts):
+            if not distiller.distil_in_time(waiting):
                 break
         except UnavailableError as error:
-            wait = max(getattr(error, "retry_after", 0), _FIRST_WAIT_SECONDS * 4**waiting.failures)
-            with locked(context.home.root):
-                queue.put(
-                    waiting._replace(
-                        failures=min(10, waiting.failures + 1), not_before=time.time() + min(wait, _MAX_WAIT_SECONDS)
-                    )
-                )
+            with locked(home.root):
+                queue.put(_postponed(waiting, error))
             warnings.append(f"Distillation will be tried again: {error}")
             break
-        with locked(context.home.root):
+        with locked(home.root):
             queue.remove(waiting)
-        counts["conversations"] += 1
-    return Step("distill", counts | {"waiting": sum(1 for _ in queue)}, tuple(warnings))
+        finished += 1
+    counts = {"conversations": finished, "entries": distiller.entries_added, "waiting": len(list(queue))}
+    return Step(StepName.DISTILL.value, counts, tuple(warnings))
 
 
-def _conversation(context: Context, waiting: Waiting, deadline: float, counts: dict[str, int]) -> bool:
-    """Whether it was finished in time. Each finished part is marked, and never sent again."""
-    home, scope = context.home, waiting.scope
-    marks = HandledKeys(home.root)
-    spoken = context.indexes.keywords([scope]).conversation(scope, waiting.session)
-    for part in parts([row for row in spoken if row.origin != "guest" and not marks.has(_MARKS, row.keys)]):
-        if time.time() > deadline:
-            return False
-        found = findings(_ask(context, request(part, _known(context, scope, part))), part)
-        with changing(home.root, "distill") as changes:
-            marks = HandledKeys(home.root)
-            if any(marks.has(FORGOTTEN, row.keys) for row in part):  # while the model was thinking
+def _due(queue: Undistilled, quiet_minutes: float) -> list[Waiting]:
+    now = time.time()
+    quiet_since = now - quiet_minutes * _SECONDS_PER_MINUTE
+    return [waiting for waiting in queue if waiting.last_spoken <= quiet_since and waiting.not_before <= now]
+
+
+def _postponed(waiting: Waiting, error: UnavailableError) -> Waiting:
+    our_wait = _FIRST_WAIT_SECONDS * _WAIT_GROWTH**waiting.failures
+    asked_wait = getattr(error, "retry_after", 0)
+    wait = min(max(our_wait, asked_wait), _MAX_WAIT_SECONDS)
+    failures = min(waiting.failures + 1, _MAX_COUNTED_FAILURES)
+    return waiting._replace(failures=failures, not_before=time.time() + wait)
+
+
+class _Distiller:
+    """Sends conversations to the model part by part, and keeps what it finds."""
+
+    def __init__(self, home: Home, agent: str, indexes: Indexes) -> None:
+        self.entries_added = 0
+        self._home = home
+        self._agent = agent
+        self._indexes = indexes
+        self._settings = home.config.settings(agent)
+        self._deadline = time.time() + _BUDGET_SECONDS
+
+    def distil_in_time(self, waiting: Waiting) -> bool:
+        """Return whether the conversation was finished. Each finished part is marked, and never sent again."""
+        for part in parts(self._undistilled_lines(waiting)):
+            if time.time() > self._deadline:
                 return False
-            book = ScopeEntries(home.folders(scope), context.settings.language)
-            fold = EntryMerger(book, rules_of(context.settings.capture, context.home), context.caller.agent)
-            counts["entries"] += sum(fold.fold(finding)[0] == "added" for finding in found)
-            book.save(changes)
-            marks.add(_MARKS, [row.keys for row in part])
-            marks.save()
-    return True
+            known = self._related_entries(waiting.scope, part)
+            answer = _ask(self._settings.distill, request(part, known))
+            if not self._keep(findings(answer, part), waiting.scope, part):
+                return False
+        return True
+
+    def _undistilled_lines(self, waiting: Waiting) -> list[Row]:
+        handled = HandledKeys(self._home.root)
+        lines = self._indexes.keywords([waiting.scope]).conversation(waiting.scope, waiting.session)
+        return [line for line in lines if line.origin != Origin.GUEST and not handled.has(_DISTILLED, line.keys)]
+
+    def _related_entries(self, scope: str, part: list[Row]) -> list[Row]:
+        """The current entries that share the most words with this part."""
+        spoken: set[str] = set()
+        for line in part:
+            spoken.update(line.terms.split())
+        entries = self._indexes.keywords([scope]).entries([scope])
+        current = [entry for entry in entries if entry.status not in CLOSED]
+        current.sort(key=lambda entry: len(spoken.intersection(entry.terms.split())), reverse=True)
+        return current[:_MAX_KNOWN_ENTRIES]
+
+    def _keep(self, found: list[Finding], scope: str, part: list[Row]) -> bool:
+        """Save a part's findings. Returns False if one of its lines was forgotten while the model was thinking."""
+        with changing(self._home.root, StepName.DISTILL.value) as changes:
+            handled = HandledKeys(self._home.root)
+            if any(handled.has(FORGOTTEN, line.keys) for line in part):
+                return False
+            entries = ScopeEntries(self._home.folders(scope), self._settings.language)
+            merger = EntryMerger(entries, rules_of(self._settings.capture, self._home), self._agent)
+            for finding in found:
+                if merger.fold(finding).effect == Effect.ADDED:
+                    self.entries_added += 1
+            entries.save(changes)
+            handled.add(_DISTILLED, [line.keys for line in part])
+            handled.save()
+        return True
 
 
-def _known(context: Context, scope: str, part: list[Row]) -> list[Row]:
-    """The current entries that share the most words with this part."""
-    spoken = {term for row in part for term in row.terms.split()}
-    current = [row for row in context.indexes.keywords([scope]).entries([scope]) if row.status not in CLOSED]
-    return sorted(current, key=lambda row: -len(spoken.intersection(row.terms.split())))[:_KNOWN_ENTRIES]
-
-
-def _ask(context: Context, messages: list[dict[str, str]]) -> str:
-    settings = context.settings.distill
+def _ask(settings: Distill, messages: list[dict[str, str]]) -> str:
     url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     body = {"model": settings.model, "messages": messages, "response_format": {"type": "json_object"}}
-    reply = post_json(url, body, settings.api_key, settings.timeout_seconds, attempts=2)
+    reply = post_json(url, body, settings.api_key, settings.timeout_seconds, attempts=_REQUEST_ATTEMPTS)
     try:
         return str(reply["choices"][0]["message"]["content"])
     except (KeyError, IndexError, TypeError):

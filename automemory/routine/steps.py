@@ -1,11 +1,12 @@
 """The routine: archive, brief, capture, index, digest."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.prompt.brief import brief
-from automemory.records import STEPS, Report, Step
+from automemory.records import STEPS, Report, Step, StepName
 from automemory.routine.archive import archive
 from automemory.routine.capture import capture
 from automemory.routine.digest import digest
@@ -14,61 +15,94 @@ from automemory.state.changes import Changes, journalled
 
 
 def run(context: Context, names: Sequence[str], finish: bool, rebuild: bool) -> Report:
-    """With `finish`, the index step has no time limit. A step that fails does not stop the next."""
+    """Do the named steps in the routine's order. A step that fails does not stop the next.
+
+    With `finish`, the index step has no time limit. With `rebuild`, it starts afresh.
+    """
     if unknown := set(names) - set(STEPS):
         raise UsageError(f"unknown step {unknown.pop()!r}. The steps are {', '.join(STEPS)}.")
-    agent, settings = context.caller.agent, context.settings
+    agent = context.caller.agent
     if not (context.access.enabled and context.caller.private):
-        off = f"Memory is off for agent {agent!r}: it is not in allowed_agents, or the caller is not its owner."
-        return Report(agent, tuple(Step(name, {}, (off,) * (name == names[0])) for name in names), context.dry_run)
-    with journalled(context.home.root, "run" if len(names) > 1 else names[0], context.dry_run) as changes:
-        work: dict[str, Callable[[], Step]] = {
-            "archive": lambda: _writing(archive, context, changes),
-            "brief": lambda: brief(context).step,
-            "capture": lambda: _writing(capture, context, changes),
-            "index": lambda: index(context, None if finish else settings.embedding.budget_seconds, rebuild),
-            "digest": lambda: _writing(digest, context, changes),
-        }
-        steps = [attempt(name, work[name]) for name in STEPS if name in names]
-    if "digest" in names and "index" in names and steps[-1].counts.get("weeks") and not context.dry_run:
-        steps[-2] = _with_digest_indexed(context, steps[-2])
-    if "capture" in names and not context.dry_run and not context.in_server:
-        steps += background_steps(context)
-    if "index" not in names and (unread := tuple(p for p in context.problems if p not in steps[0].problems)):
-        steps[0] = steps[0]._replace(problems=steps[0].problems + unread)
+        return Report(agent, _skipped(names, agent), context.dry_run)
+    steps = _do_steps(context, names, finish=finish, rebuild=rebuild)
+    if not context.dry_run and _digest_needs_embedding(steps):
+        again = attempt(StepName.INDEX.value, partial(index, context, context.settings.embedding.budget_seconds))
+        steps[StepName.INDEX] = _combined(steps[StepName.INDEX], again)
+    reported = list(steps.values())
+    if StepName.CAPTURE in names and not context.dry_run and not context.in_server:
+        reported += background_steps(context)
+    if StepName.INDEX not in names:  # That step would have named the files that could not be read.
+        reported[0] = _with_problems(reported[0], context.problems)
     context.problems.clear()
-    return Report(agent, tuple(steps), context.dry_run)
+    return Report(agent, tuple(reported), context.dry_run)
 
 
 def background_steps(context: Context) -> list[Step]:
-    """Those that wait on a server, where configured. The service does them apart from any call."""
+    """Do the steps that wait on a server, where one is configured. The service does them apart from any call."""
     steps = []
     if context.settings.team.address and context.settings.team.send:
         from automemory.routine.send import send
 
-        steps.append(attempt("send", lambda: send(context)))
+        steps.append(attempt(StepName.SEND.value, partial(send, context)))
     if context.settings.distill.url:
         from automemory.routine.distill import distill
 
-        steps.append(attempt("distill", lambda: distill(context)))
+        steps.append(attempt(StepName.DISTILL.value, partial(distill, context)))
     return steps
 
 
 def attempt(name: str, work: Callable[[], Step]) -> Step:
+    """Do one step. If it fails, the result is a step of this name that holds the problem."""
     try:
         return work()
     except (OSError, AutomemoryError) as error:
         return Step(name, {}, problems=(describe(error),))
 
 
-def _writing(step: Callable[[Context, Changes], Step], context: Context, changes: Changes) -> Step:
-    with changes.locked():
-        return step(context, changes)
+def _do_steps(context: Context, names: Sequence[str], *, finish: bool, rebuild: bool) -> dict[str, Step]:
+    """Do the steps as one change, which `undo` can take back. Returns each result by its step's name."""
+    label = "run" if len(names) > 1 else names[0]
+    index_seconds = None if finish else context.settings.embedding.budget_seconds
+    with journalled(context.home.root, label, context.dry_run) as changes:
+
+        def under_lock(step: Callable[[Context, Changes], Step]) -> Step:
+            with changes.locked():
+                return step(context, changes)
+
+        work: dict[str, Callable[[], Step]] = {
+            StepName.ARCHIVE: lambda: under_lock(archive),
+            StepName.BRIEF: lambda: brief(context).step,
+            StepName.CAPTURE: lambda: under_lock(capture),
+            StepName.INDEX: lambda: index(context, index_seconds, rebuild),
+            StepName.DIGEST: lambda: under_lock(digest),
+        }
+        return {name: attempt(name, work[name]) for name in STEPS if name in names}
 
 
-def _with_digest_indexed(context: Context, first: Step) -> Step:
-    if first.warnings or not first.counts or first.counts["waiting"]:
-        return first
-    second = attempt("index", lambda: index(context, context.settings.embedding.budget_seconds))
+def _skipped(names: Sequence[str], agent: str) -> tuple[Step, ...]:
+    """Steps that did nothing. The first of them says why."""
+    warning = f"Memory is off for agent {agent!r}: it is not in allowed_agents, or the caller is not its owner."
+    steps = []
+    for name in names:
+        warnings = (warning,) if name == names[0] else ()
+        steps.append(Step(name, {}, warnings))
+    return tuple(steps)
+
+
+def _digest_needs_embedding(steps: dict[str, Step]) -> bool:
+    """Whether the digest wrote something after an index step that had finished its work."""
+    digested = steps.get(StepName.DIGEST)
+    indexed = steps.get(StepName.INDEX)
+    if digested is None or indexed is None or not digested.counts.get("weeks"):
+        return False
+    return bool(indexed.counts) and not indexed.warnings and not indexed.counts["waiting"]
+
+
+def _combined(first: Step, second: Step) -> Step:
     counts = {name: count + second.counts.get(name, 0) for name, count in first.counts.items()}
-    return Step("index", counts, second.warnings, second.problems)
+    return second._replace(counts=counts)
+
+
+def _with_problems(step: Step, problems: list[str]) -> Step:
+    new = [problem for problem in problems if problem not in step.problems]
+    return step._replace(problems=(*step.problems, *new))
