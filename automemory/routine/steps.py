@@ -22,6 +22,8 @@ def run(context: Context, names: Sequence[str], finish: bool, rebuild: bool) -> 
     if unknown := set(names) - set(STEPS):
         raise UsageError(f"unknown step {unknown.pop()!r}. The steps are {', '.join(STEPS)}.")
     agent = context.caller.agent
+    if not names:
+        return Report(agent, (), context.dry_run)
     if not (context.access.enabled and context.caller.private):
         return Report(agent, _skipped(names, agent), context.dry_run)
     steps = _do_steps(context, names, finish=finish, rebuild=rebuild)

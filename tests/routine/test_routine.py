@@ -106,6 +106,15 @@ def test_a_dry_run_counts_and_writes_nothing(home):
     assert sorted(home.root.rglob("*")) == before
 
 
+@pytest.mark.parametrize("with_service", [False, True], ids=["alone", "with the service"])
+def test_a_run_of_no_steps_does_nothing_and_gives_an_empty_report(home, with_service):
+    if with_service:
+        home.cli("service", "start")
+    report = home.run(steps=[])
+    assert (report.agent, report.steps, report.ok) == ("main", (), True)
+    assert home.markdown() == {}
+
+
 def test_the_report_can_be_chinese(home):
     home.configure('language = "zh"')
     assert "归档" in home.cli("run").stdout
