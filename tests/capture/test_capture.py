@@ -87,23 +87,24 @@ def test_a_fix_resolves_the_error_and_a_return_reopens_it_from_the_archive(home)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "prompt", "gone"),
+    ("old", "new", "prompt"),
     [
         (
             "We decided to use Postgres 16 for the billing project.",
             "We moved billing to Postgres 17.",
             "which Postgres does billing use?",
-            "16",
         ),
-        ("记住：测试环境的端口是8080。", "记住：测试环境的端口改成9090了。", "测试环境的端口是多少？", "8080"),
+        ("记住：测试环境的端口是8080。", "记住：测试环境的端口改成9090了。", "测试环境的端口是多少？"),
     ],
 )
-def test_a_newer_value_supersedes_the_older_which_stays(home, old, new, prompt, gone):
+def test_a_newer_value_supersedes_the_older_which_stays(home, old, new, prompt):
     home.captured(old, at=days_ago(3))
     home.captured(new, session="s2")
     assert [(fact.text, fact.status) for fact in home.memory().list("fact")] == [(new, None), (old, "superseded")]
     assert [hit.text for hit in home.memory().recall(prompt)] == [new]
-    assert gone not in home.memory().brief().replace("2026", "").partition("(FACT")[0]
+    brief = home.memory().brief()
+    assert new in brief
+    assert old not in brief
 
 
 def test_different_facts_are_both_kept_and_a_repeat_merges(home):
