@@ -2,12 +2,15 @@
 
 import argparse
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
 
 from automemory import Memory
+from automemory.records import Kind, Role
+from automemory.scopes import GLOBAL
 from benchmarks.homes import DATA, Case, configure, read_cases, write_session
 
 BASELINE = {
@@ -16,71 +19,101 @@ BASELINE = {
     "practice": ("最佳", "推荐", "建议", "最好", "优化"),
 }
 SETTINGS = {"with the model": "", "no model": 'embedding.provider = "none"'}
-Found = dict[str, list[tuple[str, str]]]  # by case: the kind and text of each entry
+AGE_OF_FIRST_CASE = timedelta(days=2)
+TIME_BETWEEN_CASES = timedelta(minutes=5)
+# An entry comes from a turn if the turn holds nearly the start of the entry.
+COMPARED_CHARS = 60
+SAME_TEXT_SIMILARITY = 85  # out of 100
+
+
+class Entry(NamedTuple):
+    """Something that was kept of a case."""
+
+    kind: str
+    text: str
+
+
+Found = dict[str, list[Entry]]  # by the id of the case
 
 
 def captured(cases: list[Case], settings: str) -> Found:
-    """All cases share one home, as conversations do, so an entry can be folded into another case's."""
+    """What capture keeps. All cases share one home, as conversations do, so an entry can merge with another case's."""
     found: Found = {case["id"]: [] for case in cases}
     with tempfile.TemporaryDirectory() as folder:
-        configure(Path(folder), settings)
+        home = Path(folder)
+        configure(home, settings)
         for number, case in enumerate(cases):
-            write_session(
-                Path(folder), case["id"], datetime.now() - timedelta(days=2, minutes=-5 * number), case["turns"]
-            )
-        with Memory(home=folder) as memory:
+            start = datetime.now() - AGE_OF_FIRST_CASE + number * TIME_BETWEEN_CASES
+            write_session(home, case["id"], start, case["turns"])
+        with Memory(home=home) as memory:
             memory.run(["capture"])
             for record in memory.list(archived=True):
-                if record.kind != "error" or record.scope != "global":
-                    found[record.session or ""].append((record.kind, record.text))
+                is_shared_copy = record.kind == Kind.ERROR and record.scope == GLOBAL
+                if not is_shared_copy:
+                    found[record.session or ""].append(Entry(record.kind, record.text))
     return found
 
 
 def baseline(cases: list[Case]) -> Found:
-    def hits(text: str) -> Iterator[tuple[str, str]]:
-        return ((kind, text) for kind, words in BASELINE.items() if any(word in text.lower() for word in words))
-
-    return {case["id"]: [hit for turn in case["turns"] for hit in hits(turn["text"])] for case in cases}
+    """What plain keyword rules keep: every turn that holds a keyword."""
+    found: Found = {case["id"]: [] for case in cases}
+    for case in cases:
+        for turn in case["turns"]:
+            for kind, keywords in BASELINE.items():
+                if any(keyword in turn["text"].lower() for keyword in keywords):
+                    found[case["id"]].append(Entry(kind, turn["text"]))
+    return found
 
 
 def score(cases: list[Case], found: Found) -> str:
-    """Over (case, label) pairs. A case is found only if one of its entries holds `keep`."""
-    counts: Counter[str] = Counter()
+    """Precision and recall over (case, label) pairs. A case is found only if one of its entries holds `keep`."""
+    right_pairs = found_pairs = expected_pairs = 0
     for case in cases:
-        kinds, expected = {kind for kind, _ in found[case["id"]]}, set(case["expect"])
-        holds = any(case.get("keep", "") in text for _, text in found[case["id"]])
-        counts.update(right=len(kinds & expected) * holds, found=len(kinds), expected=len(expected))
-    return (
-        f"precision {counts['right'] / max(1, counts['found']):.2f}, recall {counts['right'] / counts['expected']:.2f}"
-    )
+        entries = found[case["id"]]
+        kinds = {entry.kind for entry in entries}
+        expected = set(case["expect"])
+        found_pairs += len(kinds)
+        expected_pairs += len(expected)
+        if any(case.get("keep", "") in entry.text for entry in entries):
+            right_pairs += len(kinds & expected)
+    precision = right_pairs / max(1, found_pairs)
+    recall = right_pairs / expected_pairs
+    return f"precision {precision:.2f}, recall {recall:.2f}"
 
 
 def traffic(cases: list[Case], found: Found) -> str:
-    """An entry is worth keeping if it comes from a turn that is labelled with its kind."""
-    from rapidfuzz import fuzz
+    """How many entries ordinary conversations make, and how many of those are worth keeping."""
+    entries = worthy = prompts = 0
+    for case in cases:
+        kept = found[case["id"]]
+        entries += len(kept)
+        worthy += len([entry for entry in kept if is_worth_keeping(entry, case)])
+        prompts += len([turn for turn in case["turns"] if turn["role"] == Role.USER])
+    return f"{worthy} of {entries} entries worth keeping, {100 * entries / prompts:.0f} per 100 user messages"
 
-    entries = [(case, *entry) for case in cases for entry in found[case["id"]]]
-    worthy = sum(
-        any(
-            kind in turn.get("labels", []) and fuzz.partial_ratio(text.partition("\n")[0][:60], turn["text"]) > 85
-            for turn in case["turns"]
-        )
-        for case, kind, text in entries
-    )
-    asked = sum(turn["role"] == "user" for case in cases for turn in case["turns"])
-    return f"{worthy} of {len(entries)} entries worth keeping, {100 * len(entries) / asked:.0f} per 100 user messages"
+
+def is_worth_keeping(entry: Entry, case: Case) -> bool:
+    """Whether an entry comes from a turn that is labelled with its kind."""
+    start = entry.text.partition("\n")[0][:COMPARED_CHARS]
+    labelled = [turn for turn in case["turns"] if entry.kind in turn.get("labels", [])]
+    return any(fuzz.partial_ratio(start, turn["text"]) > SAME_TEXT_SIMILARITY for turn in labelled)
 
 
 def main() -> None:
+    """Print the figures of the baseline, and of capture with and without the model."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path, nargs="?", default=DATA / "capture" / "blind.jsonl")
-    cases, talk = read_cases([parser.parse_args().cases]), read_cases([DATA / "capture" / "blind-traffic.jsonl"])
-    results = {name: (captured(cases, text), captured(talk, text)) for name, text in SETTINGS.items()}
-    for name, (found, in_talk) in {"keyword baseline": (baseline(cases), baseline(talk)), **results}.items():
+    cases = read_cases([parser.parse_args().cases])
+    conversations = read_cases([DATA / "capture" / "blind-traffic.jsonl"])
+    results = {"keyword baseline": (baseline(cases), baseline(conversations))}
+    for name, settings in SETTINGS.items():
+        results[name] = (captured(cases, settings), captured(conversations, settings))
+    for name, (in_cases, in_conversations) in results.items():
         print(name)
         for language in ("en", "zh"):
-            print(f"  {language}: {score([case for case in cases if case['lang'] == language], found)}")
-        print(f"  traffic: {traffic(talk, in_talk)}")
+            of_language = [case for case in cases if case["lang"] == language]
+            print(f"  {language}: {score(of_language, in_cases)}")
+        print(f"  traffic: {traffic(conversations, in_conversations)}")
 
 
 if __name__ == "__main__":

@@ -7,11 +7,13 @@ import random
 import resource
 import tempfile
 import time
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from automemory import Memory
 from automemory.capture.judge.classifier import Classifier
+from automemory.records import Role
 from automemory.routine.capture import judged
 from automemory.routine.sources import sources
 from automemory.text.secrets import redact
@@ -26,6 +28,14 @@ USAGE = {
     "totalTokens": 9120,
     "cost": {"input": 0.01, "output": 0.002, "total": 0.012},
 }
+TOOL_RESULTS_PER_PROMPT = 4
+# The number of lines in a tool's result is log-normal: half have about ten or fewer, and a few are very long.
+LINES_MU = 2.3
+LINES_SIGMA = 1.4
+MAX_LINES = 2000
+TIME_BETWEEN_CONVERSATIONS = timedelta(hours=6)
+
+# Each of these opens something that a pattern then looks for the end of.
 HOSTILE = (
     "<memory>",
     "password is ",
@@ -38,6 +48,8 @@ HOSTILE = (
     "<private",
     "reference memory ",
 )
+SHORT_HOSTILE_CHARS = 50_000
+LONG_HOSTILE_CHARS = 500_000
 
 
 def conversation(cases: list[Case], chance: random.Random, filler: list[str]) -> list[Case]:
@@ -45,74 +57,106 @@ def conversation(cases: list[Case], chance: random.Random, filler: list[str]) ->
     turns = []
     for turn in chance.choice(cases)["turns"]:
         turns.append(turn)
-        for _ in range(4 if turn["role"] == "user" else 0):
-            output = "\n".join(chance.choices(filler, k=min(2000, int(chance.lognormvariate(2.3, 1.4)) + 1)))
-            turns.append(
-                {
-                    "role": "tool",
-                    "tool": chance.choice(["exec", "read"]),
-                    "input": "./report.sh --all",
-                    "text": output,
-                    "is_error": False,
-                }
-            )
+        if turn["role"] == Role.USER:
+            turns += [tool_result(chance, filler) for _ in range(TOOL_RESULTS_PER_PROMPT)]
     return turns
 
 
+def tool_result(chance: random.Random, filler: list[str]) -> Case:
+    """A successful call whose output is made of filler lines."""
+    length = min(MAX_LINES, int(chance.lognormvariate(LINES_MU, LINES_SIGMA)) + 1)
+    output = "\n".join(chance.choices(filler, k=length))
+    tool = chance.choice(["exec", "read"])
+    return {"role": "tool", "tool": tool, "input": "./report.sh --all", "text": output, "is_error": False}
+
+
 def write_transcripts(home: Path, megabytes: int) -> list[Path]:
+    """Write conversations until they fill this many megabytes, and return their files."""
     cases = read_cases(sorted((DATA / "capture").glob("train-traffic*.jsonl")))
-    filler = [
-        line
-        for line in Path(json.__file__).with_name("encoder.py").read_text().splitlines()
-        if line.strip() and "rror" not in line
-    ]
-    folder, chance, size = home / "agents" / "main" / "sessions", random.Random(1), 0
+    source_code = Path(json.__file__).with_name("encoder.py").read_text()
+    filler = [line for line in source_code.splitlines() if line.strip() and "rror" not in line]
+    folder = home / "agents" / "main" / "sessions"
     folder.mkdir(parents=True)
+    chance = random.Random(1)
     paths: list[Path] = []
+    size = 0
     while size < megabytes * 1_000_000:
-        paths.append(folder / f"s{len(paths)}.jsonl")
-        start = datetime.now() - timedelta(hours=6 * len(paths))
-        with paths[-1].open("w", encoding="utf-8") as file:
-            for event in events(paths[-1].stem, start, conversation(cases, chance, filler)):
-                if event.get("message", {}).get("role") == "assistant":
-                    event["message"] |= {"provider": "p", "model": "m", "usage": USAGE, "stopReason": "stop"}
-                file.write(json.dumps(event, ensure_ascii=False) + "\n")
-        size += paths[-1].stat().st_size
+        path = folder / f"s{len(paths)}.jsonl"
+        paths.append(path)
+        start = datetime.now() - len(paths) * TIME_BETWEEN_CONVERSATIONS
+        write_transcript(path, start, conversation(cases, chance, filler))
+        size += path.stat().st_size
     return paths
+
+
+def write_transcript(path: Path, start: datetime, turns: list[Case]) -> None:
+    """Write one conversation, with the bookkeeping that the host adds to each reply."""
+    with path.open("w", encoding="utf-8") as file:
+        for event in events(path.stem, start, turns):
+            if event.get("message", {}).get("role") == Role.ASSISTANT:
+                event["message"] |= {"provider": "p", "model": "m", "usage": USAGE, "stopReason": "stop"}
+            file.write(json.dumps(event, ensure_ascii=False) + "\n")
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    """How long the work takes."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def parse_only(paths: list[Path]) -> None:
+    """The least that any reader must do."""
+    for path in paths:
+        with path.open("rb") as file:
+            for line in file:
+                json.loads(line)
+
+
+def read_and_classify(memory: Memory) -> None:
+    """Judge every turn, and write nothing."""
+    context = memory._context
+    for source in sources(context, print, print):
+        turns = source.conversation.read("", print)
+        for _ in judged(context, turns, Classifier(), handled=lambda _: False):
+            pass
+
+
+def seconds_to_clean(piece: str, length: int) -> float:
+    """How long it takes to unwrap and redact a text that repeats one piece."""
+    text = piece * (length // len(piece)) + "</"
+    return seconds_of(lambda: redact(strip_wrappers(text)))
 
 
 def hostile_patterns() -> None:
     """Ten times the text should take about ten times as long."""
     for piece in HOSTILE:
-        times = []
-        for length in (50_000, 500_000):
-            start = time.perf_counter()
-            redact(strip_wrappers(piece * (length // len(piece)) + "</"))
-            times.append(time.perf_counter() - start)
-        print(f"  {piece!r} to 500,000 characters: {times[1]:.2f} s, {times[1] / times[0]:.0f}x that of 50,000")
+        short = seconds_to_clean(piece, SHORT_HOSTILE_CHARS)
+        long = seconds_to_clean(piece, LONG_HOSTILE_CHARS)
+        growth = f"{long / short:.0f}x that of {SHORT_HOSTILE_CHARS:,}"
+        print(f"  {piece!r} to {LONG_HOSTILE_CHARS:,} characters: {long:.2f} s, {growth}")
 
 
 def main() -> None:
+    """Print the time of each stage, the peak memory, and how the time grows on hostile text."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("megabytes", type=int, nargs="?", default=100)
+    megabytes = parser.parse_args().megabytes
     os.environ["AUTOMEMORY_EMBEDDING__PROVIDER"] = "none"
     with tempfile.TemporaryDirectory() as folder, Memory(home=folder) as memory:
-        paths, times = write_transcripts(Path(folder), parser.parse_args().megabytes), [time.perf_counter()]
-        for path in paths:
-            with path.open("rb") as file:
-                for line in file:
-                    json.loads(line)
-        times.append(time.perf_counter())
-        for source in sources(memory._context, print, print):
-            for _ in judged(memory._context, source.conversation.read("", print), Classifier(), lambda _: False):
-                pass
-        times.append(time.perf_counter())
-        logged = memory.run(["capture"]).steps[0].counts["messages"]
-        times.append(time.perf_counter())
-    loads = times[1] - times[0]
-    print(f"json.loads: {loads:.2f} s\nread and classify: {(times[2] - times[1]) / loads:.1f}x")
-    print(f"the whole capture step, writing {logged:,} messages: {(times[3] - times[2]) / loads:.1f}x")
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB\nhostile text:")
+        paths = write_transcripts(Path(folder), megabytes)
+        parsing = seconds_of(lambda: parse_only(paths))
+        classifying = seconds_of(lambda: read_and_classify(memory))
+        start = time.perf_counter()
+        report = memory.run(["capture"])
+        capturing = time.perf_counter() - start
+    logged = report.steps[0].counts["messages"]
+    peak_kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(f"json.loads: {parsing:.2f} s")
+    print(f"read and classify: {classifying / parsing:.1f}x")
+    print(f"the whole capture step, writing {logged:,} messages: {capturing / parsing:.1f}x")
+    print(f"peak memory: {peak_kilobytes // 1024} MB")
+    print("hostile text:")
     hostile_patterns()
 
 
