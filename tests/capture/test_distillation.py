@@ -22,14 +22,20 @@ def completion(text):
     ids=["429", "malformed", "slow"],
 )
 def test_a_failure_loses_nothing_and_the_retry_is_redacted(home, hosted, failure):
-    failing = [True]
-    server = hosted(lambda *_: failure() if failing else completion(json.dumps({"decisions": DECISIONS})))
+    is_failing = True
+
+    def answer(path, body):
+        if is_failing:
+            return failure()
+        return completion(json.dumps({"decisions": DECISIONS}))
+
+    server = hosted(answer)
     home.configure(f'distill = {{url = "{server.url}", timeout_seconds = 0.5}}')
     assert (
         home.captured("so, about august at the studio", ("assistant", "Tell me more about it."), at=days_ago(1)) == []
     )
     asked = len(server.requests)
-    failing.clear()
+    is_failing = False
     home.run()
     assert len(server.requests) == asked, "it waits before it tries again"
     with freeze_time(days_ago(-1), tick=True):

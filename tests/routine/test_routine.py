@@ -1,11 +1,13 @@
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from freezegun import freeze_time
 from support import days_ago
 
-ENTRY = "## [ERR-20260101-{0:03}] {1}\n**Priority**: {2}\n**Status**: {3}\n\n"
+
+def error_entry(number, title, priority, status):
+    return f"## [ERR-20260101-{number:03}] {title}\n**Priority**: {priority}\n**Status**: {status}\n\n"
 
 
 def test_archiving_goes_by_the_name_and_overwrites_nothing(home):
@@ -23,10 +25,10 @@ def test_archiving_goes_by_the_name_and_overwrites_nothing(home):
 
 
 def test_a_resolved_error_goes_at_once_and_our_own_fix_after_a_week(home):
-    home.write("workspace/.learnings/ERRORS.md", ENTRY.format(1, "old trouble", "low", "resolved"))
+    home.write("workspace/.learnings/ERRORS.md", error_entry(1, "old failure", "low", "resolved"))
     home.captured(("failed", "make", "error: no rule for target x"), ("ran", "touch x", ""), ("ran", "make", "ok"))
     home.run()
-    assert "old trouble" in home.read(".learnings/archive/ERRORS.md")
+    assert "old failure" in home.read(".learnings/archive/ERRORS.md")
     assert "no rule" in home.read(".learnings/ERRORS.md")
     with freeze_time(days_ago(-8)):
         home.run()
@@ -58,18 +60,20 @@ def test_an_old_message_goes_straight_to_the_archive_by_days_to_keep(home):
 
 
 def test_the_brief_puts_urgent_entries_first_and_says_what_it_left_out(home):
-    entries = [ENTRY.format(n, f"minor trouble {n}", "low", "pending") for n in range(60)]
+    entries = [error_entry(n, f"minor failure {n}", "low", "pending") for n in range(60)]
     entries += [
-        ENTRY.format(70, "disk on fire", "critical", "pending"),
-        ENTRY.format(71, "long mended", "critical", "resolved"),
+        error_entry(70, "disk on fire", "critical", "pending"),
+        error_entry(71, "long fixed", "critical", "resolved"),
     ]
     home.write("workspace/.learnings/ERRORS.md", "".join(entries))
     home.configure("brief.max_chars = 800")
     brief = home.cli("brief").stdout
     assert len(brief) <= 800
     assert "disk on fire" in brief.splitlines()[2]
-    assert "long mended" not in brief
-    assert f"{61 - brief.count('- [')} more" in brief
+    assert "long fixed" not in brief
+    pending = 61
+    shown = brief.count("- [")
+    assert f"{pending - shown} more" in brief
 
 
 def test_missed_weeks_are_made_up_over_the_turn_of_the_year_in_one_bounded_block(home):
@@ -79,7 +83,7 @@ def test_missed_weeks_are_made_up_over_the_turn_of_the_year_in_one_bounded_block
         home.say(
             f"We decided to rename the Lantern project to wombat{day}.",
             session=f"s{day}",
-            at=datetime.fromtimestamp(1795000000 + day * 86400, UTC),
+            at=datetime(2026, 11, 18, 11, tzinfo=UTC) + timedelta(days=day),
         )
     with freeze_time("2027-02-01"):
         assert home.run().steps[-1].counts == {"weeks": 9}
@@ -87,7 +91,9 @@ def test_missed_weeks_are_made_up_over_the_turn_of_the_year_in_one_bounded_block
         home.run()
     assert home.markdown() == before
     text = home.read("MEMORY.md")
-    assert (text.count("### Week ending"), text.count("\n"), text[-15:]) == (4, text.count("\r\n"), mine[-15:])
+    assert text.count("### Week ending") == 4
+    assert text.count("\n") == text.count("\r\n"), "every line ends as the user's own do"
+    assert text.endswith("My own notes.\r\n")
     assert "Week ending 2027-01-03" in text
     assert "Active projects: Lantern" in text
     assert "wombat1." in home.read("memory/weekly-digests.md")
@@ -102,7 +108,9 @@ def test_the_digest_is_in_the_language_of_the_logs(home):
 def test_a_dry_run_counts_and_writes_nothing(home):
     home.say("Remember that invoices go out on the 3rd.")
     before = sorted(home.root.rglob("*"))
-    assert home.json("run", "--dry-run")[0]["steps"][2]["counts"]["fact"] == 1
+    (report,) = home.json("run", "--dry-run")
+    counts = {step["name"]: step["counts"] for step in report["steps"]}
+    assert counts["capture"]["fact"] == 1
     assert sorted(home.root.rglob("*")) == before
 
 
