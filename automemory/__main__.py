@@ -1,3 +1,5 @@
+"""Lets `python -m automemory` run the command line."""
+
 from automemory.cli import main
 
 main()

@@ -48,7 +48,7 @@ def _memory_checks(root: str, agents: tuple[str, ...]) -> Iterator[Check]:
     except UsageError:
         raise
     except AutomemoryError as error:
-        yield Check("config", "fail", str(error), fix="mend what the message names")
+        yield Check("config", "fail", str(error), fix="fix what the message names")
 
 
 def _service_check(root: str) -> Check:

@@ -17,8 +17,6 @@ from automemory.markdown.syntax import (
     TITLE_WITH_NUMBER,
 )
 
-__all__ = ["OUR_ID", "Head", "Outline", "Span", "outline"]
-
 _TITLE_LEVEL = 1
 _TEXT_LEVEL = 9  # of a line that is no heading, and so is deeper than any heading
 _LOOKAHEAD_LINES = 5

@@ -61,7 +61,7 @@ class Reader:
                 last_prompts.append(turn.resume_position)
             if judged.logged or judged.findings:
                 self._keep(source, judged)
-        reported = self._report_new_problems(problems, cursor.complaints)
+        reported = self._report_new_problems(problems, cursor.reported_problems)
         return Cursor(source.conversation.stamp, last_prompts[0], reported)
 
     def _blank_if_forgotten(self, turn: Turn) -> Turn:

@@ -38,7 +38,7 @@ def forget_firing(home: str, host: str) -> None:
         os.unlink(_stamp_path(home, host, name))
 
 
-def trouble_log(home: str) -> str:
+def problem_log(home: str) -> str:
     """The path of the file that `log_problem` writes to."""
     return os.path.join(home, "automemory", "state", "hooks.log")
 
@@ -49,7 +49,7 @@ def log_problem(home: str, host: str, message: str) -> None:
     logged_at = time.strftime("%Y-%m-%dT%H:%M:%S%z")
     with suppress(OSError):
         state_folder(home)
-        path = trouble_log(home)
+        path = problem_log(home)
         if os.path.exists(path) and os.path.getsize(path) > _MAX_LOG_BYTES:
             os.replace(path, f"{path}.old")
         with open(path, "a", encoding="utf-8", errors="replace") as file:

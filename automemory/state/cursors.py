@@ -13,7 +13,7 @@ class Cursor(NamedTuple):
 
     stamp: str = ""  # changes whenever the conversation does
     resume_position: str = ""
-    complaints: str = ""  # hashes of the problems already reported, since the last turns are read again
+    reported_problems: str = ""  # hashes of the problems already reported, since the last turns are read again
 
 
 def load_cursors(path: Path) -> dict[str, Cursor]:

@@ -72,7 +72,7 @@ def agent_checks(context: Context) -> Iterator[Check]:
         try:
             yield from checks
         except (OSError, AutomemoryError) as error:
-            yield _fail(name, describe(error), fix="mend what the message names")
+            yield _fail(name, describe(error), fix="fix what the message names")
 
 
 def _probe() -> Check:
@@ -112,7 +112,7 @@ def _check_transcripts(context: Context) -> Iterator[Check]:
     transcripts = sources(context, _ignore, _ignore)
     dry_run = attempt(StepName.CAPTURE.value, lambda: capture(context, Changes(context.home.root, dry_run=True)))
     for problem in dry_run.problems:
-        yield _fail("transcripts", problem, fix="mend or remove that file")
+        yield _fail("transcripts", problem, fix="fix or remove that file")
     if not transcripts:
         folder = context.home.root / "agents" / context.caller.agent
         yield _warn("transcripts", f"none in {folder}, or from a hook", fix="talk to the agent, or check --home")
@@ -170,7 +170,7 @@ def _check_index(context: Context) -> Iterator[Check]:
     scopes = indexed_scopes(context)
     index = context.indexes.keywords(scopes)
     for problem in context.problems:
-        yield _fail("index", problem, fix="mend that file")
+        yield _fail("index", problem, fix="fix that file")
     context.problems.clear()
 
     (verdict,) = index.database.execute("PRAGMA quick_check(1)").fetchone()

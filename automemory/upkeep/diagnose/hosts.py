@@ -12,7 +12,7 @@ from automemory.hosts.failed_check import failed_check
 from automemory.hosts.protocol import Host
 from automemory.hosts.registry import find_host, host_names
 from automemory.records import Check
-from automemory.state.activity import last_fired, trouble_log
+from automemory.state.activity import last_fired, problem_log
 from automemory.text.dates import iso
 
 _RECENT_SECONDS = 24 * 60 * 60
@@ -52,14 +52,14 @@ def _checks_of(host: Host, home: Home) -> Iterator[Check]:
 
 def _could_not_check(host: str, error: Exception) -> Check:
     if isinstance(error, AutomemoryError | OSError):  # these name the file that could not be read
-        return failed_check(host, describe(error), fix="mend that file")
+        return failed_check(host, describe(error), fix="fix that file")
     return failed_check(host, describe(error), fix="report this to the maker of the host's package")
 
 
 def _recent_problem(home: Home) -> Iterator[Check]:
-    log = Path(trouble_log(str(home.root)))
+    log = Path(problem_log(str(home.root)))
     if not log.exists() or time.time() - log.stat().st_mtime >= _RECENT_SECONDS:
         return
     text = log.read_text("utf-8", "replace")
     last_line = text.strip().rpartition("\n")[2]
-    yield Check(name="hooks", status="warn", detail=f"the last trouble: {last_line}", fix=f"see {log}")
+    yield Check(name="hooks", status="warn", detail=f"the last problem: {last_line}", fix=f"see {log}")

@@ -13,8 +13,8 @@ from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.home.home import Home
 from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
-from automemory.markdown.outline import OUR_ID
 from automemory.markdown.scope_entries import ScopeEntries
+from automemory.markdown.syntax import OUR_ID
 from automemory.records import ENTRY_KINDS, Kind, Role, Turn
 from automemory.routine.capture import classifier_of, judged
 from automemory.routine.sources import Source, sources
