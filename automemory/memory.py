@@ -221,13 +221,22 @@ class Memory:
         return text
 
     def prepare_turn(
-        self, prompt: str, brief: bool, failures: builtins.list[str], max_chars: int | None = None
+        self,
+        prompt: str,
+        brief: bool,
+        failures: builtins.list[str],
+        *,
+        max_chars: int | None = None,
+        lasts: bool = True,
     ) -> PreparedTurn:
-        """As `before_turn`, for a hook, which notes the ids as injected once it has written its reply."""
+        """As `before_turn`, for a hook, which notes the ids as injected once it has written its reply.
+
+        `lasts` says whether the host keeps the text in the conversation after this turn.
+        """
         from automemory.prompt.turn import prepare_turn
 
         self._has_warned = True  # A hook would log the same warnings on every turn.
-        return self._call(prepare_turn, prompt, brief, failures, max_chars)
+        return self._call(prepare_turn, prompt, brief, failures, max_chars=max_chars, lasts=lasts)
 
     def get(self, id: str) -> Record:
         """The record with this id. One that the caller may not read is as absent as one that does not exist."""

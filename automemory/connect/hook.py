@@ -171,7 +171,9 @@ class _Hook:
     def _text_from(self, source: ServiceClient | Memory) -> str:
         event = self._event
         max_chars = self._host.max_injected_chars
-        text, self._injected_ids = source.prepare_turn(event.prompt, event.wants_brief, event.failures, max_chars)
+        text, self._injected_ids = source.prepare_turn(
+            event.prompt, event.wants_brief, event.failures, max_chars=max_chars, lasts=event.reply_lasts
+        )
         for problem in source.problems:
             self._notify(problem)
         return text

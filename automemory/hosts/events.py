@@ -46,5 +46,6 @@ class Event:
         self.tool = ""
         self.arguments: Mapping[str, object] = {}  # those of the tool
         self.wants_brief = action == HookAction.START  # it is still given only once between resets
+        self.reply_lasts = True  # whether the host keeps our text in the conversation after this turn
         self.resets = action in (HookAction.START, HookAction.RESET)
         self.captures = action in (HookAction.CAPTURE, HookAction.RESET)

@@ -25,7 +25,7 @@ class PreparedTurn(NamedTuple):
 
 
 def prepare_turn(
-    context: Context, prompt: str, brief_if_due: bool, failures: list[str], max_chars: int | None
+    context: Context, prompt: str, brief_if_due: bool, failures: list[str], *, max_chars: int | None, lasts: bool
 ) -> PreparedTurn:
     """The brief if it is due, the known fixes of the failures, and what the prompt recalls. Nothing is written.
 
@@ -58,7 +58,10 @@ def prepare_turn(
 
     whole = "\n\n".join(block for block in blocks if block)
     text = cut_to_fit(whole, max_chars)
-    ids = [record.id for record in (*briefed, *fixes, *recalled) if text == whole or record.id in text]
+    given = [*fixes, *recalled]
+    if lasts:  # Where the brief is gone after one turn, a later prompt may need its entries again.
+        given += briefed
+    ids = [record.id for record in given if text == whole or record.id in text]
     if gives_brief:
         ids.append(BRIEF)
     return PreparedTurn(text, ids)

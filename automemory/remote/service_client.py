@@ -97,10 +97,10 @@ class ServiceClient:
         return Report(agent, tuple(reported), dry_run)
 
     def prepare_turn(
-        self, prompt: str, brief: bool, failures: list[str], max_chars: int | None
+        self, prompt: str, brief: bool, failures: list[str], *, max_chars: int | None, lasts: bool
     ) -> tuple[str, list[str]]:
         """The text and the ids of `Memory.prepare_turn`."""
-        arguments = {"prompt": prompt, "brief": brief, "failures": failures, "max_chars": max_chars}
+        arguments = {"prompt": prompt, "brief": brief, "failures": failures, "max_chars": max_chars, "lasts": lasts}
         text, ids = self._ask(Method.PREPARE_TURN, arguments, FIRST_DEADLINE_SECONDS)
         return text, ids
 

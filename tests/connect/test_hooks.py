@@ -42,8 +42,7 @@ def test_the_brief_comes_first_and_again_after_a_reset(known):
         return "Memory brief" in openclaw(known, "before_prompt_build", prompt="hello")
 
     assert [briefed(), briefed()] == [True, False]
-    known.memory().store("The gate code is 9025.")
-    assert "9025" in openclaw(known, "before_prompt_build", {"senderId": "42"}, prompt="what is the gate code?")
+    assert "7431" in openclaw(known, "before_prompt_build", {"senderId": "42"}, prompt=KILN)
     openclaw(known, "after_compaction")
     assert briefed()
 

@@ -33,6 +33,7 @@ def read_event(payload: Json) -> Event:
     event = Event(name, action, _caller(context, prompt))
     if action == HookAction.PROMPT:
         event.prompt = prompt
+        event.reply_lasts = False
         event.wants_brief = True  # no hook of ours marks the start of a conversation
     if action == HookAction.TOOL:
         event.tool = details["name"]
