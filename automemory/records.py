@@ -121,6 +121,9 @@ class Finding(NamedTuple):
     fix: str = ""
     amends: bool = False  # adds context or a fix to an earlier failure, and is no new occurrence
     supersedes: str = ""  # the id of the entry that this replaces, when the finder knows
+    suggested: bool = False  # There is no evidence for it yet, so it waits as a suggestion.
+    score: float = 0.0  # how likely it is to be worth keeping, from 0 to 1, which ranks the suggestions
+    part: int = 0  # tells apart the findings of one kind in one turn
 
 
 class Record(NamedTuple):

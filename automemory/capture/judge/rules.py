@@ -1,4 +1,4 @@
-"""Keyword rules with context. The rules are data: `data/rules.toml`, and the user's file on top of it."""
+"""Keyword rules with context. The rules are data: the files in `data/`, and the user's file on top of them."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from automemory.capture.judge.cues import CueFinder, normalised
-from automemory.config import read_toml, resolve
+from automemory.config import merge, read_toml, resolve
 from automemory.errors import AutomemoryError
 from automemory.home.home import Home
 from automemory.records import ENTRY_KINDS, Role
 from automemory.settings import Capture
 
-BUNDLED = Path(__file__).parent / "data" / "rules.toml"
+_BUNDLED_FOLDER = Path(__file__).parent / "data"
 NOTHING = "nothing"  # the kind of a rule, or of a verdict, that makes no entry
 # Cues that come from a turn's place in the conversation, not from its words.
 CONTEXT_CUES = ("reply", "short")
@@ -68,7 +68,7 @@ def load_rules(path: Path) -> Rules:
 
 @lru_cache(maxsize=_CACHED_FILES)
 def _load(path: Path, _modified: int) -> Rules:
-    bundled = read_toml(BUNDLED)
+    bundled = merge(*map(read_toml, sorted(_BUNDLED_FOLDER.glob("*.toml"))))
     own = read_toml(path)
     try:
         return _parse(bundled, own)
