@@ -6,20 +6,17 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from automemory.capture.exchange import Exchange
+from automemory.capture.failures.watch import FailureWatch
 from automemory.capture.judge.classifier import Classifier
-from automemory.capture.judge.failures import SUCCEEDED, Failure, judge_result
 from automemory.capture.judge.rules import Rules
 from automemory.capture.judge.statements import Statement, Verdict, judge
-from automemory.capture.judge.tool_calls import redact_line
 from automemory.capture.origins import Origin
 from automemory.capture.trust import reason_to_refuse
-from automemory.capture.unfixed import UnfixedFailure, UnfixedFailures
 from automemory.records import Finding, Kind, Priority, Role, Turn
 from automemory.text.chatter import is_chatter
 from automemory.text.plain import one_line
 from automemory.text.sentences import sentences
 
-_MAX_TRIED_CHARS = 300
 _MAX_CORRECTED_CHARS = 240
 
 
@@ -54,12 +51,13 @@ class _Conversation:
         self._rules = rules
         self._classifier = classifier
         self._last_reply: Turn | None = None
-        self._exchange = Exchange(None)
-        self._unfixed = UnfixedFailures(rules)
+        self._exchange = Exchange()
+        self._failures = FailureWatch(rules)
 
     def prompt(self, turn: Turn, handled: bool) -> Judged:
         """Judge a user's message, which begins an exchange."""
-        self._exchange = Exchange(turn)
+        self._exchange = Exchange()
+        self._failures.prompt(turn)
         if turn.machine:
             return _dropped(turn, "machine-written prompt")
         return self._message(turn, self._last_reply, handled)
@@ -67,86 +65,34 @@ class _Conversation:
     def reply(self, turn: Turn, handled: bool) -> Judged:
         """Judge the assistant's message, which the next prompt may correct."""
         judged = self._message(turn, None, handled)
-        self._exchange.awaits_explanation = False
         if not turn.machine:
             self._last_reply = turn
-        return judged
+        return judged._replace(findings=self._failures.reply(turn) + judged.findings)
 
     def tool_result(self, turn: Turn) -> Judged:
         """Judge a tool's result, which may be a failure or the fix of one."""
         self._exchange.results.append(turn)
-        self._exchange.possible_failure = None
-        failure = judge_result(turn, self._rules)
-        if failure is SUCCEEDED:
-            return Judged(turn, logged=False, findings=self._unfixed.fixed_by(turn), reason=failure.rule)
-        if not failure.text:
-            return _dropped(turn, failure.rule)
-        unfixed = UnfixedFailure(turn, _tool_finding(turn, failure), steps=[])
-        if failure.doubtful:
-            self._exchange.possible_failure = unfixed
-            return _dropped(turn, "may be a harmless probe; the reply decides")
-        self._note_failure(unfixed)
-        return Judged(turn, logged=False, findings=[unfixed.finding])
+        outcome = self._failures.tool_result(turn)
+        return Judged(turn, logged=False, findings=outcome.findings, reason=outcome.reason)
 
     def _message(self, turn: Turn, previous: Turn | None, handled: bool) -> Judged:
-        # A reply that was handled before is read again if it decides about a possible failure.
-        if is_chatter(turn.text) or (handled and not self._exchange.possible_failure):
+        if handled or is_chatter(turn.text):
             return _dropped(turn, "greeting or acknowledgement")
         statement = Statement(turn, previous, self._rules)
-        findings = self._confirm_possible_failure(statement)
+        findings = []
         reasons = []
         for verdict in judge(statement, self._classifier):
             if refusal := reason_to_refuse(statement, verdict, self._exchange):
                 reasons.append(refusal)
-            elif verdict.kind == Kind.ERROR and turn.role == Role.ASSISTANT and self._exchange.last_failure:
-                reasons.append("explains the failure before it")
-                findings += self._explanation(self._exchange.last_failure, turn, verdict.text)
+            elif verdict.kind == Kind.ERROR and turn.role == Role.ASSISTANT:
+                reasons.append("the assistant's account of a failure")
             else:
-                finding = _spoken_finding(statement, verdict)
-                findings.append(finding)
-                if verdict.kind == Kind.ERROR and turn.role == Role.USER:
-                    self._exchange.last_failure = finding
+                findings.append(_spoken_finding(statement, verdict))
         return Judged(turn, logged=not turn.machine, findings=findings, reason="; ".join(reasons))
-
-    def _confirm_possible_failure(self, reply: Statement) -> list[Finding]:
-        possible = self._exchange.possible_failure
-        self._exchange.possible_failure = None
-        if not possible or not self._exchange.confirms_failure(reply, self._rules):
-            return []
-        self._note_failure(possible)
-        return [possible.finding]
-
-    def _explanation(self, failure: Finding, reply: Turn, text: str) -> list[Finding]:
-        """The first reply after a failed call adds to its entry, unless it only repeats the output."""
-        if not self._exchange.awaits_explanation or self._exchange.repeats_a_result(text):
-            return []
-        return [failure._replace(key=reply.key, context=text, amends=True)]
-
-    def _note_failure(self, failure: UnfixedFailure) -> None:
-        self._unfixed.add(failure)
-        self._exchange.last_failure = failure.finding
-        self._exchange.awaits_explanation = True
 
 
 def _dropped(turn: Turn, reason: str) -> Judged:
     return Judged(turn, logged=False, findings=[], reason=reason)
-
-
-def _tool_finding(turn: Turn, failure: Failure) -> Finding:
-    call = turn.tool
-    if turn.tried:
-        call += f": {turn.tried}"
-    return Finding(
-        kind=Kind.ERROR.value,
-        text=failure.text,
-        key=turn.key,
-        time=turn.time,
-        session=turn.session,
-        source=Origin.TOOL.value,
-        rule=failure.rule,
-        priority=Priority.MEDIUM.value,
-        tried=redact_line(call, _MAX_TRIED_CHARS),
-    )
 
 
 def _spoken_finding(statement: Statement, verdict: Verdict) -> Finding:

@@ -4,8 +4,8 @@ import re
 
 from rapidfuzz import fuzz
 
+from automemory.capture.failures.tool_calls import EDITORS, READ_COMMAND_CHARS, SHELLS, only_looks, redact_line
 from automemory.capture.judge.rules import Rules
-from automemory.capture.judge.tool_calls import EDITORS, READ_COMMAND_CHARS, SHELLS, only_looks, redact_line
 from automemory.records import Turn
 
 _MAX_QUOTED_STEPS = 3

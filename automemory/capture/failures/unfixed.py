@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from automemory.capture.judge.fixes import changed_something, fix_for
+from automemory.capture.failures.fixes import changed_something, fix_for
 from automemory.capture.judge.rules import Rules
 from automemory.records import Finding, Turn
 

@@ -3,15 +3,15 @@
 import re
 from typing import NamedTuple
 
-from automemory.capture.judge.failure_signs import (
+from automemory.capture.failures.signs import (
     EXCEPTION_NAME,
     EXIT_NOTE,
     ends_in_crash,
     exited_with_error,
     stated_error,
 )
+from automemory.capture.failures.tool_calls import READ_COMMAND_CHARS, READERS, SHELLS, redact_line
 from automemory.capture.judge.rules import Rules
-from automemory.capture.judge.tool_calls import READ_COMMAND_CHARS, READERS, SHELLS, redact_line
 from automemory.records import Turn
 from automemory.text.plain import printable
 from automemory.text.wrappers import strip_injected

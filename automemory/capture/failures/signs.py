@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import orjson
 
+from automemory.capture.failures.tool_calls import only_looks
 from automemory.capture.judge.rules import Rules
-from automemory.capture.judge.tool_calls import only_looks
 
 # What a host adds to a command's output, such as "(Command exited with code 1)".
 EXIT_NOTE = re.compile(r"(?im)\(?(?:(?:command|process) exited with|^exit) code:? (?P<code>-?\d+)\.?\)?")
