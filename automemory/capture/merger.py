@@ -53,7 +53,7 @@ class EntryMerger:
         self._agent = agent
         self._drafts_by_kind: defaultdict[str, list[Draft]] = defaultdict(list)
         self._signatures_by_kind: defaultdict[str, list[str]] = defaultdict(list)  # in the order of the drafts
-        self._by_kind_and_key: dict[tuple[str, str], Draft] = {}
+        self._by_kind_and_occurrence: dict[tuple[str, str], Draft] = {}
         self._facts_by_word: defaultdict[str, list[Draft]] = defaultdict(list)
         for draft in entries.drafts:
             self._register(draft)
@@ -65,7 +65,7 @@ class EntryMerger:
             if draft and finding.key not in _keys(draft):
                 self._amend(draft, finding)
             return Merged(Effect.UNCHANGED, draft)
-        if known := self._by_kind_and_key.get((finding.kind, finding.key)):
+        if known := self._by_kind_and_occurrence.get((finding.kind, _occurrence(finding))):
             return Merged(Effect.UNCHANGED, known)
         draft = self._entry_repeated_by(finding)
         if draft is None:
@@ -78,8 +78,8 @@ class EntryMerger:
     def _register(self, draft: Draft) -> None:
         self._drafts_by_kind[draft.kind].append(draft)
         self._signatures_by_kind[draft.kind].append(signature(draft.kind, draft.summary))
-        for key in _keys(draft):
-            self._by_kind_and_key[draft.kind, key] = draft
+        for occurrence in _occurrences(draft):
+            self._by_kind_and_occurrence[draft.kind, occurrence] = draft
         if draft.kind == Kind.FACT:
             for word in set(units(draft.summary)):
                 self._facts_by_word[word].append(draft)
@@ -89,6 +89,8 @@ class EntryMerger:
         signatures = self._signatures_by_kind[finding.kind]
         for position in repeats(signature(finding.kind, finding.text), signatures):
             draft = drafts[position]
+            if _is_other_part(draft, finding):
+                continue
             # Going back to an old value is news, and so is the same short message from another program.
             goes_back = draft.get("status") == Status.SUPERSEDED and not _is_older(finding, draft)
             if not goes_back and _is_same_call(draft.section("Tried"), finding):
@@ -106,10 +108,11 @@ class EntryMerger:
             "rule": finding.rule,
             "count": "1",
             "keys": finding.key,
+            "parts": _occurrence(finding) if finding.part else "",
         }
         context_heading = "Corrected" if finding.kind == Kind.CORRECTION else "Context"
         sections = {"Summary": finding.text, "Tried": finding.tried, context_heading: finding.context}
-        entry_id = new_id(self._entries.folder.scope, finding.kind, finding.key, finding.time)
+        entry_id = new_id(self._entries.folder.scope, finding.kind, _occurrence(finding), finding.time)
         draft = self._entries.add(entry_id, finding.kind, fields, sections)
         if finding.kind in (Kind.FACT, Kind.CORRECTION) and finding.source != Origin.IMPORT:
             self._supersede(draft, finding)
@@ -151,7 +154,10 @@ class EntryMerger:
         first, *later = [*_keys(draft), finding.key]
         latest = later[-(MAX_KEYS - 1) :]
         draft.fields["keys"] = " ".join([first, *latest])
-        self._by_kind_and_key[finding.kind, finding.key] = draft
+        if finding.part:
+            parts = [*draft.get("parts").split(), _occurrence(finding)]
+            draft.fields["parts"] = " ".join(part for part in parts if _key_of(part) in _keys(draft))
+        self._by_kind_and_occurrence[finding.kind, _occurrence(finding)] = draft
 
     def _supersede(self, new: Draft, finding: Finding) -> None:
         """Mark a fact as superseded, but only when exactly one fits."""
@@ -169,7 +175,7 @@ class EntryMerger:
     def _fitting_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
         fitting = []
         for rival in self._rivals(finding.text):
-            if rival.get("status") == Status.SUPERSEDED:
+            if rival.get("status") == Status.SUPERSEDED or finding.key in _keys(rival):
                 continue
             # Conversations can be read out of order, so either may be the newer.
             if _is_older(finding, rival):
@@ -193,6 +199,25 @@ def _keys(draft: Draft) -> list[str]:
     return draft.get("keys").split()
 
 
+def _occurrence(finding: Finding) -> str:
+    """The key of the finding's turn. A part other than the first adds its number."""
+    return f"{finding.key}.{finding.part}" if finding.part else finding.key
+
+
+def _key_of(occurrence: str) -> str:
+    return occurrence.partition(".")[0]
+
+
+def _occurrences(draft: Draft) -> list[str]:
+    parts = {_key_of(part): part for part in draft.get("parts").split()}
+    return [parts.get(key, key) for key in _keys(draft)]
+
+
+def _is_other_part(draft: Draft, finding: Finding) -> bool:
+    """Whether the entry was made from the finding's own turn."""
+    return not finding.amends and _keys(draft)[:1] == [finding.key]
+
+
 def _is_older(finding: Finding, draft: Draft) -> bool:
     last_seen = draft.last_seen
     return last_seen is not None and finding.time < last_seen
@@ -208,7 +233,9 @@ def _raise_priority(error: Draft, count: int) -> None:
 
 
 def _already_counted(draft: Draft, finding: Finding) -> bool:
-    """Whether the entry's count includes this occurrence, although the entry does not list its key."""
+    """Whether the entry's count includes this occurrence, although the entry does not list it."""
+    if finding.key in _keys(draft):  # Another part of the turn said it too.
+        return True
     if finding.source == Origin.STORE:
         return False
     if finding.source == Origin.DISTILLATION:  # It retells a message that the rules have counted.

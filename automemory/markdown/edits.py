@@ -45,6 +45,7 @@ _METADATA_FIELDS = {
     "resolver": "Resolved-By",
     "successor": "Superseded-By",
     "keys": "Keys",
+    "parts": "Parts",
     "format": "Format",
 }
 # The start of a heading, an escape, a fence, a rule, an underline or an HTML tag.

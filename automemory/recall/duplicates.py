@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from automemory.index.rows import Row
 from automemory.recall.hits import Hit
 from automemory.records import Kind
+from automemory.scopes import GLOBAL
 from automemory.text.terms import negated
 
 _KEY_CHARS = 12
@@ -47,7 +48,9 @@ def _are_copies(first: Row, second: Row) -> bool:
     """Whether these are an entry and its shared copy."""
     if not first.keys or first.kind != second.kind or first.kind == Kind.LOG:
         return False
-    return first_key(first) == first_key(second)
+    return (
+        first.scope != second.scope and first_key(first) == first_key(second) and GLOBAL in (first.scope, second.scope)
+    )
 
 
 def _say_the_same(first: Row, second: Row) -> bool:

@@ -63,7 +63,8 @@ def _is_selected(entry: Entry, selection: ForgetSelection) -> bool:
     if entry.id in selection.ids:
         return True
     if entry.keys and entry.keys[0] in selection.keys:  # It was made from a message that is forgotten.
-        return True
+        # The message may have said other things too, which stay unless it was named itself. An error has shared copies.
+        return entry.keys[0] in selection.named_keys or entry.kind == Kind.ERROR or selection.is_quoted_in(entry.text)
     return selection.selects(entry.text, entry.last_seen)
 
 

@@ -24,6 +24,7 @@ class ForgetSelection:
     before: date | None = None
     ids: set[str] = field(default_factory=set)
     keys: set[str] = field(default_factory=set)  # the messages behind those ids
+    named_keys: set[str] = field(default_factory=set)  # those of them that were named themselves
     quotes: list[str] = field(default_factory=list)  # their comparable words, which our own files may repeat
     note_lines: dict[str, set[int]] = field(default_factory=dict)  # by path, the lines of the notes among those ids
 
@@ -34,6 +35,8 @@ class ForgetSelection:
         for row in rows:
             selection.ids.add(row.id)
             selection.keys.update(row.keys.split())
+            if row.kind == Kind.LOG:
+                selection.named_keys.add(row.keys)
             if row.kind == Kind.NOTE:
                 start = row.line - 1
                 end = row.line + row.text.count("\n")
