@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from automemory.embedding.models import ModelSource
+from automemory.embedding.models import MINILM, ModelSource
 from automemory.errors import UnavailableError
 from automemory.settings import Embedding
 
 Vectors = NDArray[np.float32]
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_MODEL = MINILM
 _MAX_CACHED_VECTORS = 10_000
 _BACKGROUND_ATTEMPTS = 3
 _MATRIX_DIMENSIONS = 2

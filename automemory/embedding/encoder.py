@@ -15,6 +15,7 @@ from automemory.embedding.tokenizing import load_tokenizer
 from automemory.errors import UnavailableError, describe
 
 _DEFAULT_MAX_TOKENS = 256
+_TOKEN_LIMIT = 512  # whatever the model could take: time and memory grow with the square of the length
 _MAX_THREADS = 4
 _LOG_ERRORS_ONLY = 3
 _SHOWN_ERROR_CHARS = 200
@@ -47,7 +48,7 @@ class Encoder:
         self._input_names = [item.name for item in self._session.get_inputs()]
         self._pools_first_token = _option(folder / "1_Pooling" / "config.json", "pooling_mode_cls_token", False)
         max_tokens = _option(folder / "sentence_bert_config.json", "max_seq_length", _DEFAULT_MAX_TOKENS)
-        self._tokenizer = load_tokenizer(folder, max_tokens)
+        self._tokenizer = load_tokenizer(folder, min(max_tokens, _TOKEN_LIMIT))
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """The vector of a text, not yet scaled to a length of one."""

@@ -16,6 +16,9 @@ from automemory.config import resolve
 from automemory.errors import UnavailableError, describe
 from automemory.text.plain import short_hash
 
+GRANITE = "ibm-granite/granite-embedding-97m-multilingual-r2"
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 _REACH_SECONDS = 4
 _RETRY_SECONDS = 300
 _SHOWN_ERROR_CHARS = 300
@@ -24,6 +27,7 @@ _FIRST_SERVER_ERROR = 500
 
 _IS_ARM = platform.machine() in ("arm64", "aarch64")
 _INT8_WEIGHTS = "onnx/model_qint8_arm64.onnx" if _IS_ARM else "onnx/model_quint8_avx2.onnx"
+_SAFETENSORS = "model.safetensors"
 # The first of these files that exists is used.
 _WEIGHTS = (
     _INT8_WEIGHTS,
@@ -31,7 +35,7 @@ _WEIGHTS = (
     "model_quantized.onnx",
     "onnx/model.onnx",
     "model.onnx",
-    "model.safetensors",
+    _SAFETENSORS,
 )
 # Both give the same ids, but the first loads in a fifth of the memory.
 _TOKENIZERS = ("sentencepiece.bpe.model", "tokenizer.json")
@@ -57,6 +61,8 @@ class ModelSource:
         self._name = name
         self._local_folder: Path | None = None
         self.fingerprint = name
+        # Capture's classifier was trained on the vectors of our own conversion, which is also the smaller download.
+        self._weights = (_SAFETENSORS,) if name == GRANITE else _WEIGHTS
         folder = resolve(name, base)
         if name.startswith(("/", "~", ".")) or folder.is_dir():
             self._local_folder = folder
@@ -93,7 +99,7 @@ class ModelSource:
             fetch = self._choose_fetch(announce)
             staged = target.with_name(f"{target.name}.partial")
             shutil.rmtree(staged, ignore_errors=True)
-            _prepare(staged, fetch, announce)
+            _prepare(staged, self._weights, fetch, announce)
             staged.rename(target)
 
     def _choose_fetch(self, announce: Callable[[str], None]) -> _Fetch:
@@ -102,14 +108,14 @@ class ModelSource:
         if _hub_answers(self._name):
             announce(f"Downloading the model {self._name}. This happens once.")
             return partial(_download, self._name)
-        if any(_find_in_cache(self._name, name) for name in _WEIGHTS):
+        if any(_find_in_cache(self._name, name) for name in self._weights):
             return partial(_find_in_cache, self._name)
         from huggingface_hub.constants import ENDPOINT
 
         raise UnavailableError(f"cannot reach the model hub at {ENDPOINT}. HF_ENDPOINT names a mirror.")
 
 
-def _prepare(folder: Path, fetch: _Fetch, announce: Callable[[str], None]) -> None:
+def _prepare(folder: Path, weight_files: Sequence[str], fetch: _Fetch, announce: Callable[[str], None]) -> None:
     """Fill a folder with what an encoder loads."""
     for name in _OPTIONAL_FILES:
         if path := fetch(name):
@@ -118,8 +124,8 @@ def _prepare(folder: Path, fetch: _Fetch, announce: Callable[[str], None]) -> No
     name, tokenizer = _fetch_first(_TOKENIZERS, fetch)
     _copy(tokenizer, folder / name)
 
-    name, weights = _fetch_first(_WEIGHTS, fetch)
-    if name.endswith(".safetensors"):
+    name, weights = _fetch_first(weight_files, fetch)
+    if name == _SAFETENSORS:
         announce("Converting the model to int8 ONNX. This happens once.")
         _convert(weights, folder)
     else:
