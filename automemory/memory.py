@@ -303,6 +303,13 @@ class Memory:
 
         return self._call(resolve, id, fix)
 
+    def review(self, scope: str | None = None) -> builtins.list[Record]:
+        """The suggestions that wait for a decision, best first. Only the owner, in private, sees any."""
+        from automemory.capture.review.queue import reviewable_scopes, waiting
+
+        suggestions = self._call(waiting, reviewable_scopes(self._context, scope))
+        return [suggestion.record for suggestion in suggestions]
+
     def forget(
         self,
         ids: str | Iterable[str] = (),

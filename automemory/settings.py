@@ -30,6 +30,8 @@ class Capture(Section):
     enabled: bool = True
     share: bool = True
     rules: str = "rules.toml"
+    suggestion_days: Count = 30
+    max_suggestions: Count = 500
 
 
 class Brief(Section):

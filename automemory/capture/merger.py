@@ -47,7 +47,9 @@ class _Succession(NamedTuple):
 class EntryMerger:
     """Changes a scope's entries in memory. The caller saves them."""
 
-    def __init__(self, entries: ScopeEntries, rules: Rules, agent: str) -> None:
+    def __init__(self, entries: ScopeEntries, rules: Rules, agent: str, *, supersedes: bool = True) -> None:
+        """Suggestions are folded without `supersedes`, since none of them is known to be true."""
+        self._supersedes = supersedes
         self._entries = entries
         self._rules = rules
         self._agent = agent
@@ -74,6 +76,17 @@ class EntryMerger:
             return Merged(Effect.UNCHANGED, draft)
         self._count(draft, finding)
         return Merged(Effect.REPEATED, draft)
+
+    def repeated_by(self, finding: Finding) -> Draft | None:
+        """The entry of its kind that says the same as a finding. Nothing is changed."""
+        return self._entry_repeated_by(finding)
+
+    def count_on(self, draft: Draft, finding: Finding) -> Effect:
+        """Count a finding as an occurrence of this entry, unless its turn has been counted there."""
+        if finding.key in _keys(draft) or _already_counted(draft, finding):
+            return Effect.UNCHANGED
+        self._count(draft, finding)
+        return Effect.REPEATED
 
     def _register(self, draft: Draft) -> None:
         self._drafts_by_kind[draft.kind].append(draft)
@@ -114,7 +127,7 @@ class EntryMerger:
         sections = {"Summary": finding.text, "Tried": finding.tried, context_heading: finding.context}
         entry_id = new_id(self._entries.folder.scope, finding.kind, _occurrence(finding), finding.time)
         draft = self._entries.add(entry_id, finding.kind, fields, sections)
-        if finding.kind in (Kind.FACT, Kind.CORRECTION) and finding.source != Origin.IMPORT:
+        if self._supersedes and finding.kind in (Kind.FACT, Kind.CORRECTION) and finding.source != Origin.IMPORT:
             self._supersede(draft, finding)
         self._register(draft)
         return draft

@@ -24,6 +24,7 @@ from automemory.cli.mcp import mcp
 from automemory.cli.migrate import migrate
 from automemory.cli.recall import recall
 from automemory.cli.resolve import resolve
+from automemory.cli.review import review
 from automemory.cli.run import run
 from automemory.cli.search import search
 from automemory.cli.service import service
@@ -41,7 +42,7 @@ from automemory.paths import find_home
 _STARTING = (init, demo, doctor)
 _ROUTINE = (run, archive, brief, capture, index, digest)
 _READING = (search, recall, list_records, get, stats, why, code, team)
-_CHANGING = (store, update, resolve, forget, tidy, undo)
+_CHANGING = (review, store, update, resolve, forget, tidy, undo)
 _OTHER_SOURCES = (export, import_file, migrate, kb)
 _CONNECTING = (install, uninstall, hook, mcp)
 _SERVING = (service, hub)

@@ -1,4 +1,4 @@
-"""Writes judged turns: entries, then log lines, then the keys that say that the turns are handled.
+"""Writes judged turns: entries and suggestions, then log lines, then the keys that say that the turns are handled.
 
 Each write can be repeated without effect, so a crash between them loses nothing and doubles nothing.
 """
@@ -8,19 +8,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from automemory.capture.judge.rules import rules_of
 from automemory.errors import AutomemoryError, describe
 from automemory.grouping import grouped
 from automemory.home.access import Access
 from automemory.home.home import Home
 from automemory.markdown.daily import DailyLogs
 from automemory.markdown.logs import line_of
-from automemory.markdown.scope_entries import ScopeEntries
-from automemory.records import ENTRY_KINDS, Finding, Kind, Turn
+from automemory.records import ENTRY_KINDS, Finding, Turn
 from automemory.routine.archive import oldest_live_day
 from automemory.routine.queues import Queues
 from automemory.routine.sources import Source
-from automemory.scopes import GLOBAL, ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 
@@ -38,20 +35,11 @@ class _Pending(NamedTuple):
     conversation: str  # the name of its cursor
 
 
-class _Placed(NamedTuple):
-    """A finding, and the scope whose entries it goes to."""
-
-    finding: Finding
-    scope: str
-    pending: _Pending
-    is_copy: bool = False  # The report counts a finding once, though it may go to two scopes.
-
-
 class Batch:
     """Collects judged turns, so that each file is written once for many of them."""
 
     def __init__(self, changes: Changes, *, home: Home, agent: str, access: Access) -> None:
-        self.counts = Counter(dict.fromkeys(("messages", *ENTRY_KINDS, "repeats"), 0))
+        self.counts = Counter(dict.fromkeys(("messages", *ENTRY_KINDS, "repeats", "suggestions"), 0))
         self.warnings: list[str] = []
         self.problems: list[str] = []
         self.unfinished: set[str] = set()  # conversations that must be read again
@@ -60,7 +48,6 @@ class Batch:
         self._agent = agent
         self._access = access
         self._settings = home.config.settings(agent)
-        self._rules = rules_of(self._settings.capture, home)
         self._handled = HandledKeys(home.root)
         self._pending: list[_Pending] = []
         self._added_keys: set[str] = set()
@@ -102,7 +89,7 @@ class Batch:
         """Write the waiting turns in the order of their times. Those that fail are left for the next run."""
         waiting = sorted(self._pending, key=lambda pending: pending.turn.time)
         self._pending = []
-        self._write_entries(waiting)
+        self._write_findings(waiting)
         self._write_logs([pending for pending in waiting if pending.logged])
         if self._changes.dry_run:
             return
@@ -112,50 +99,29 @@ class Batch:
             self._handled.add_captured(pending.turn)
         self._handled.save()
 
-    def _write_entries(self, waiting: list[_Pending]) -> None:
-        all_placed = []
-        for pending in waiting:
+    def _write_findings(self, waiting: list[_Pending]) -> None:
+        with_findings = [pending for pending in waiting if pending.findings]
+        for scope, of_scope in grouped(with_findings, lambda pending: pending.scope).items():
+            with self._holding_back_on_failure(of_scope):
+                self._file(scope, of_scope)
+
+    def _file(self, scope: str, of_scope: list[_Pending]) -> None:
+        """Only what was saved is counted. A suggestion leaves its file only once its entry is in place."""
+        from automemory.capture.filing import Filing
+
+        filing = Filing(self._home, self._agent, self._access)
+        for pending in of_scope:
             for finding in pending.findings:
-                all_placed += self._place(finding, pending)
-        for scope, of_scope in grouped(all_placed, lambda placed: placed.scope).items():
-            with self._holding_back_on_failure([placed.pending for placed in of_scope]):
-                self._merge_into(scope, of_scope)
-
-    def _place(self, finding: Finding, pending: _Pending) -> list[_Placed]:
-        """A general practice goes to the shared file alone; an error stays, and its general part is copied."""
-        from automemory.capture.sharing import shared_part
-
-        own = _Placed(finding, pending.scope, pending)
-        if not self._may_share(pending.scope):
-            return [own]
-        shared = shared_part(finding, self._rules)
-        if shared is None:
-            return [own]
-        if finding.kind == Kind.PRACTICE:
-            return [_Placed(shared, GLOBAL, pending)]
-        return [own, _Placed(shared, GLOBAL, pending, is_copy=True)]
-
-    def _may_share(self, scope: str) -> bool:
-        return self._settings.capture.share and ScopeKind.AGENT.includes(scope) and GLOBAL in self._access.all_writable
-
-    def _merge_into(self, scope: str, of_scope: list[_Placed]) -> None:
-        from automemory.capture.merger import Effect, EntryMerger
-
-        entries = ScopeEntries(self._home.folders(scope), self._settings.language)
-        for error in entries.unreadable:
-            _add_once(self.problems, describe(error))
-        merger = EntryMerger(entries, self._rules, self._agent)
-        counts: Counter[str] = Counter()
-        for placed in of_scope:
-            effect = merger.fold(placed.finding).effect
-            if placed.is_copy:
-                continue
-            if effect == Effect.ADDED:
-                counts[placed.finding.kind] += 1
-            elif effect == Effect.REPEATED:
-                counts["repeats"] += 1
-        entries.save(self._changes)
-        self.counts.update(counts)  # Only what was saved is counted.
+                filing.file(finding, scope)
+        for entry_scope, entries in filing.entries.items():
+            for error in entries.unreadable:
+                _add_once(self.problems, describe(error))
+            with self._holding_back_on_failure(of_scope):
+                entries.save(self._changes)
+                self.counts.update(filing.entry_counts[entry_scope])
+        if not any(pending.turn.key in self._failed_keys for pending in of_scope):
+            filing.save_suggestions(self._changes)
+            self.counts.update(filing.suggestion_counts)
 
     def _write_logs(self, logged: list[_Pending]) -> None:
         for scope, of_scope in grouped(logged, lambda pending: pending.scope).items():

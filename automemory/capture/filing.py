@@ -1,0 +1,191 @@
+"""Sends each finding where it belongs: to the entries if there is evidence for it, and else to the suggestions."""
+
+from collections import Counter, defaultdict
+from enum import StrEnum
+from typing import NamedTuple
+
+from automemory.capture.judge.rules import rules_of
+from automemory.capture.merger import Effect, EntryMerger
+from automemory.capture.origins import Origin
+from automemory.capture.review.dismissals import Dismissals
+from automemory.capture.review.suggestions import ScopeSuggestions, Suggestion, repeated_in_any_kind
+from automemory.capture.sharing import shared_part
+from automemory.home.access import Access
+from automemory.home.home import Home
+from automemory.markdown.scope_entries import Draft, ScopeEntries
+from automemory.records import Finding, Kind
+from automemory.scopes import GLOBAL, ScopeKind
+from automemory.state.changes import Changes
+
+MIN_SCORE_TO_PROMOTE = 0.3  # An order such as "run the tests" comes back often, and is still not worth keeping.
+
+
+class Evidence(StrEnum):
+    """Why a suggestion became an entry, in the words of the entry's Kept-Because field."""
+
+    CAME_BACK = "it came back in another conversation"
+    FIXED = "a fix is known"
+    OWNER = "the owner accepted it"
+    MODEL = "the reviewing model accepted it"
+
+
+class Filed(NamedTuple):
+    """An entry, and the scope that holds it."""
+
+    scope: str
+    draft: Draft
+
+
+class _Placed(NamedTuple):
+    """A finding, and the scope whose entries it goes to."""
+
+    finding: Finding
+    scope: str
+
+
+class Filing:
+    """Changes entries and suggestions in memory. The caller saves the entries first, so a crash loses nothing."""
+
+    def __init__(self, home: Home, agent: str, access: Access) -> None:
+        self.dismissals = Dismissals(home.root)
+        self.entries: dict[str, ScopeEntries] = {}  # of the scopes that have been opened
+        self.entry_counts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by scope, for the report
+        self.suggestion_counts: Counter[str] = Counter()
+        self._home = home
+        self._agent = agent
+        self._access = access
+        self._settings = home.config.settings(agent)
+        self._rules = rules_of(self._settings.capture, home)
+        self._mergers: dict[str, EntryMerger] = {}
+        self._suggestions: dict[str, ScopeSuggestions] = {}
+
+    def file(self, finding: Finding, scope: str) -> None:
+        """Take a finding from a conversation of this scope. Taking it again changes nothing."""
+        if finding.amends:
+            self._amend(finding, scope)
+        elif finding.suggested:
+            self._suggest(finding, scope)
+        else:
+            filed = self.enter(finding, scope)
+            if replaced := self.suggestions(scope).repeated_by(finding):
+                self.absorb(replaced, filed)
+
+    def enter(self, finding: Finding, scope: str, evidence: Evidence | None = None) -> Filed:
+        """Fold a finding into the entries, and return its entry. The report does not count a shared copy."""
+        filed: list[Filed] = []
+        for placed in self._place(finding._replace(suggested=False), scope):
+            effect, draft = self._merger(placed.scope).fold(placed.finding)
+            if draft is None:
+                continue
+            if effect == Effect.ADDED and evidence:
+                draft.fields["evidence"] = evidence.value
+            if not filed:
+                self._report(effect, placed.scope, finding.kind)
+            filed.append(Filed(placed.scope, draft))
+        return filed[0]
+
+    def absorb(self, suggestion: Suggestion, entry: Filed) -> None:
+        """Remove a suggestion, and count on an entry each time that it was said."""
+        merger = self._merger(entry.scope)
+        for occurrence in suggestion.occurrence_findings():
+            merger.count_on(entry.draft, occurrence)
+        suggestion.draft.removed = True
+
+    def suggestions(self, scope: str) -> ScopeSuggestions:
+        """The suggestions of a scope."""
+        if scope not in self._suggestions:
+            self._suggestions[scope] = ScopeSuggestions(
+                self._home.root, scope, self._settings, self._rules, self._agent
+            )
+        return self._suggestions[scope]
+
+    def entries_of(self, scope: str) -> ScopeEntries:
+        """The entries of a scope."""
+        if scope not in self.entries:
+            self.entries[scope] = ScopeEntries(self._home.folders(scope), self._settings.language)
+        return self.entries[scope]
+
+    def entry_repeated_by(self, finding: Finding, scope: str) -> Filed | None:
+        """The entry that says the same as a finding, in its own scope or where it would be shared."""
+        for placed in [_Placed(finding, scope), *self._place(finding._replace(suggested=False), scope)]:
+            if draft := repeated_in_any_kind(self._merger(placed.scope), placed.finding):
+                return Filed(placed.scope, draft)
+            if not self._may_share(scope):
+                break
+        return None
+
+    def save_suggestions(self, changes: Changes) -> None:
+        """Write the dismissals and the suggestions."""
+        self.dismissals.save(changes)
+        for suggestions in self._suggestions.values():
+            suggestions.save(changes)
+
+    def _suggest(self, finding: Finding, scope: str) -> None:
+        suggestions = self.suggestions(scope)
+        earlier = suggestions.repeated_by(finding)
+        if entry := self.entry_repeated_by(finding, scope):
+            self._count_on(entry, finding)
+            if earlier:
+                self.absorb(earlier, entry)
+        elif earlier is None:
+            if not self.dismissals.has(finding) and suggestions.add(finding):
+                self.suggestion_counts["suggestions"] += 1
+        elif _is_evidence(finding, earlier):
+            first, second = sorted([earlier.finding, finding], key=lambda said: said.time)
+            entry = self.enter(first, scope, Evidence.CAME_BACK)
+            self.absorb(earlier, entry)
+            self._merger(entry.scope).count_on(entry.draft, second)
+        elif suggestions.count(earlier, finding) == Effect.REPEATED:
+            self.suggestion_counts["repeats"] += 1
+
+    def _amend(self, amendment: Finding, scope: str) -> None:
+        suggestions = self.suggestions(scope)
+        if failure := suggestions.repeated_by(amendment):
+            if not amendment.fix:
+                suggestions.amend(amendment)
+                return
+            self.absorb(failure, self.enter(failure.finding, scope, Evidence.FIXED))
+        for placed in self._place(amendment._replace(suggested=False), scope):
+            self._merger(placed.scope).fold(placed.finding)
+
+    def _count_on(self, entry: Filed, finding: Finding) -> None:
+        effect = self._merger(entry.scope).count_on(entry.draft, finding)
+        self._report(effect, entry.scope, finding.kind)
+
+    def _report(self, effect: Effect, scope: str, kind: str) -> None:
+        if effect == Effect.ADDED:
+            self.entry_counts[scope][kind] += 1
+        elif effect == Effect.REPEATED:
+            self.entry_counts[scope]["repeats"] += 1
+
+    def _merger(self, scope: str) -> EntryMerger:
+        if scope not in self._mergers:
+            self._mergers[scope] = EntryMerger(self.entries_of(scope), self._rules, self._agent)
+        return self._mergers[scope]
+
+    def _place(self, finding: Finding, scope: str) -> list[_Placed]:
+        """A general practice goes to the shared file alone; an error stays, and its general part is copied."""
+        own = _Placed(finding, scope)
+        if not self._may_share(scope):
+            return [own]
+        shared = shared_part(finding, self._rules)
+        if shared is None:
+            return [own]
+        if finding.kind == Kind.PRACTICE:
+            return [_Placed(shared, GLOBAL)]
+        return [own, _Placed(shared, GLOBAL)]
+
+    def _may_share(self, scope: str) -> bool:
+        return self._settings.capture.share and ScopeKind.AGENT.includes(scope) and GLOBAL in self._access.all_writable
+
+
+def _is_evidence(finding: Finding, earlier: Suggestion) -> bool:
+    """Whether a suggestion has come back in another conversation, and is likely enough to be kept for that."""
+    first = earlier.finding
+    if Origin.GUEST in (finding.source, first.source):
+        return False
+    # A conversation that was forked or resumed starts with copies of the old messages.
+    is_copy = finding.key in earlier.keys or finding.time.replace(microsecond=0) == first.time
+    if is_copy or finding.session == first.session:
+        return False
+    return max(finding.score, earlier.score) >= MIN_SCORE_TO_PROMOTE

@@ -1,0 +1,1 @@
+"""Suggestions: what waits for evidence, and the decisions that settle it."""
