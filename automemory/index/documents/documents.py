@@ -11,6 +11,7 @@ from automemory.home import files
 from automemory.home.folders import CODE
 from automemory.markdown.entries import bare_lines
 from automemory.markdown.notes import Note, split_notes
+from automemory.text.secrets import redact
 from automemory.text.wrappers import strip_injected
 
 # Two lines of `---` around at most some 5,000 characters, of which the first line is a `key:`.
@@ -35,7 +36,9 @@ def read_markdown(lines: list[str], join: bool = False) -> Iterator[Note]:
             yield Note(start=0, end=line_count, headings=name, text=front.description)
         # Blank lines take its place, so that the others keep their numbers.
         text = "\n" * line_count + text.removeprefix(front.source)
-    own_lines = strip_injected(text, keep_lines=True).split("\n")
+    own_text = strip_injected(text, keep_lines=True)
+    # Secrets go before the text is split, which can part a value from its heading or its table's header.
+    own_lines = redact(own_text, keep_lines=True).split("\n")
     for note in split_notes(own_lines, join):
         yield _headed_by(name, note)
 

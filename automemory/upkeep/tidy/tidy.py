@@ -16,7 +16,7 @@ from automemory.home.home import Home
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
 from automemory.text.plain import printable
-from automemory.text.redaction import redact_file
+from automemory.text.redaction import redact_file, redact_file_for_good
 from automemory.text.secrets import MARK
 from automemory.upkeep.tidy.audit import audit
 from automemory.upkeep.tidy.auto_memory import is_worth_keeping
@@ -26,6 +26,10 @@ from automemory.upkeep.tidy.overflow import OVERFLOW, split_overflow
 _DEFAULT_HOST_CAP = 20_000  # the characters of MEMORY.md that OpenClaw reads, unless it is configured otherwise
 _OVERFLOW_HEADER = "# Moved from MEMORY.md\n\n"
 _MASKED_SECRET = "********"
+_POSSIBLE_SECRET = (
+    "this line may hold a secret, so no undo copy of it can be kept, and the file's other faults were left. "
+    "Remove or move the line by hand, and run tidy again."
+)
 
 
 class Tidied(NamedTuple):
@@ -41,7 +45,7 @@ class _Plan(NamedTuple):
 
     path: Path
     original: str
-    redacted: str  # without its secrets
+    redacted: str  # without what is surely a secret
     tidied: str  # without its other faults too
     moved: str  # what is past the host's cap, and goes to `overflow_path`
     overflow_path: Path
@@ -58,6 +62,9 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
         for folder, path in _files_to_tidy(context.home, context.access.all_writable):
             try:
                 plan = _plan(folder, path, keeps, cap)
+                if line := _line_with_possible_secret(plan):
+                    context.problems.append(f"{path}:{line}: {_POSSIBLE_SECRET}")
+                    plan = _secrets_only(plan)
                 if plan.tidied == plan.original:
                     continue
                 if apply:
@@ -86,7 +93,7 @@ def _files_to_tidy(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Path
 
 def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int) -> _Plan:
     original = files.read_text(path)
-    redacted = redact_file(original)
+    redacted = redact_file_for_good(original)
     tidied, faults = audit(folder, path, redacted, keeps)
     moved = ""
     if path == folder.root / "MEMORY.md":
@@ -104,6 +111,25 @@ def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int) ->
     )
 
 
+def _line_with_possible_secret(plan: _Plan) -> int | None:
+    """The number of a line that would go with a doubtful value in it. That may be neither destroyed nor journalled."""
+    masked = redact_file(plan.redacted)
+    if masked == plan.redacted:
+        return None
+    lines = files.split_lines(plan.redacted)
+    doubtful = set(lines) - set(files.split_lines(masked))
+    removed = Counter(lines) - Counter(files.split_lines(plan.tidied))
+    for number, line in enumerate(lines, 1):
+        if line in doubtful and line in removed:
+            return number
+    return None
+
+
+def _secrets_only(plan: _Plan) -> _Plan:
+    faults = Counter({Fault.SECRET: plan.faults[Fault.SECRET]})
+    return plan._replace(tidied=plan.redacted, moved="", faults=faults)
+
+
 def _carry_out(plan: _Plan, changes: Changes) -> None:
     def replace_if_unchanged(text: str) -> str:
         if text != plan.redacted:
@@ -111,14 +137,15 @@ def _carry_out(plan: _Plan, changes: Changes) -> None:
         return plan.tidied
 
     # Secrets go first and outside `changes`, so that the journal never holds one.
-    files.rewrite(plan.path, redact_file)
+    files.rewrite(plan.path, redact_file_for_good)
     if plan.moved:
         changes.append(plan.overflow_path, plan.moved.replace("\r\n", "\n"), _OVERFLOW_HEADER)
     changes.rewrite(plan.path, replace_if_unchanged)
 
 
 def _report(plan: _Plan) -> Tidied:
-    diff = _diff(_lines_with_secrets_masked(plan), plan.tidied, plan.path)
+    before = redact_file("".join(_lines_with_secrets_masked(plan)))
+    diff = _diff(files.split_lines(before), redact_file(plan.tidied), plan.path)
     if plan.moved:
         diff += _diff([], plan.moved, plan.overflow_path)
     faults = {fault.value: count for fault, count in plan.faults.items() if count}
