@@ -103,6 +103,8 @@ class Turn(NamedTuple):
     tool: str = ""
     tried: str = ""  # the command, path or query that the tool was given
     failed: bool = False
+    chat: str = ""  # names a group across its conversations, where the host does
+    event: str = ""  # names the event without its conversation, so it is the same in a fork
 
 
 class Finding(NamedTuple):

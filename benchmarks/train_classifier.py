@@ -82,7 +82,7 @@ def _labelled_turns(case: Case) -> Iterator[tuple[Turn, list[str]]]:
         Turn(key=str(position), session="", time=now(), role=turn["role"], text=turn["text"])
         for position, turn in enumerate(case["turns"])
     ]
-    for turn in unwrap(stored, ()):
+    for turn in unwrap(stored):
         was_split_off = not turn.key.isdecimal()
         if turn.role == Role.TOOL or turn.machine or was_split_off:
             continue

@@ -32,12 +32,13 @@ def is_owner(stated: bool | None, sender_id: str, group: bool, owners: Sequence[
     """
     if stated is not None:
         return bool(stated)
-    if owners and sender_id and not _is_local_client(sender_id):
+    if owners and sender_id and not is_local_client(sender_id):
         return any(_names_sender(owner, sender_id) for owner in owners)
     return not group
 
 
-def _is_local_client(sender_id: str) -> bool:
+def is_local_client(sender_id: str) -> bool:
+    """Whether an id is that of the host's own terminal or web chat, and so names no person."""
     return sender_id in _LOCAL_CLIENTS or sender_id.startswith(_LOCAL_CLIENT_PREFIX)
 
 

@@ -15,8 +15,9 @@ USER = Role.USER.value
 ASSISTANT = Role.ASSISTANT.value
 TOOL = Role.TOOL.value
 
+_UUID_CHARS = 36
 _TEXT_BLOCKS = ("text", "Text")
-_TELLING_ARGUMENTS = ("command", "cmd", "path", "file_path", "url", "query", "pattern", "action")
+_TELLING_ARGUMENTS = ("command", "cmd", "path", "file_path", "url", "query", "pattern", "action", "task")
 
 
 class Conversation(NamedTuple):
@@ -39,6 +40,15 @@ def event_time(*stamps: object) -> datetime | None:
         except (ValueError, OverflowError, OSError):
             continue
     return None
+
+
+def event_name(identity: object, timestamp: object) -> str:
+    """What names an event in every fork of its conversation. A short id is unique only together with its time."""
+    if isinstance(identity, str) and len(identity) >= _UUID_CHARS:
+        return identity
+    if not timestamp:
+        return ""
+    return f"{identity} {timestamp}"
 
 
 def text_of(content: object) -> str:

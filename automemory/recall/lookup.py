@@ -17,7 +17,7 @@ from automemory.settings import Recall, Settings
 from automemory.state.injections import InjectionLog
 from automemory.text.dates import now
 from automemory.text.plain import one_line
-from automemory.text.wrappers import strip_wrappers
+from automemory.text.prompts import read_prompt
 
 if TYPE_CHECKING:
     from automemory.recall.team import TeamRecall
@@ -48,7 +48,8 @@ def recall(context: Context, prompt: str) -> list[Hit]:
     settings = context.settings.recall
     caller = context.caller
     scopes = context.access.readable()
-    prompt = strip_wrappers(prompt[:_UNWRAPPED_CHARS])
+    said = read_prompt(prompt[:_UNWRAPPED_CHARS])
+    prompt = said.words or said.quoted
     if not (settings.enabled and context.access.enabled and needs_memory(prompt)):
         return []
     team_deadline = time.monotonic() + settings.deadline_seconds * _TEAM_SHARE_OF_DEADLINE

@@ -11,7 +11,6 @@ from automemory.text.lists import words
 from automemory.text.named_days import Span, named_span, named_weekday, without_dates
 from automemory.text.plain import printable
 from automemory.text.terms import as_phrase, is_han, spaced_words, terms, units
-from automemory.text.wrappers import is_command, is_machine_prompt
 
 MAX_QUERY_CHARS = 2000
 MAX_TERMS = 64
@@ -60,9 +59,7 @@ def read_query(text: str, now: datetime) -> Query:
 
 
 def needs_memory(prompt: str) -> bool:
-    """Greetings, acknowledgements, emoji, commands and heartbeats do not, unless they ask for a memory."""
-    if is_machine_prompt(prompt) or is_command(prompt):
-        return False
+    """Greetings, acknowledgements and emoji do not, unless they ask for a memory."""
     start = prompt[:MAX_QUERY_CHARS]
     return not is_chatter(start) or _holds_any(spaced_words(start), "asks_memory")
 

@@ -48,7 +48,7 @@ class Batch:
         self._agent = agent
         self._access = access
         self._settings = home.config.settings(agent)
-        self._handled = HandledKeys(home.root)
+        self.handled = HandledKeys(home.root)
         self._pending: list[_Pending] = []
         self._added_keys: set[str] = set()
         self._failed_keys: set[str] = set()
@@ -60,15 +60,15 @@ class Batch:
 
     def has(self, turn: Turn) -> bool:
         """Whether a turn was added here, captured by an earlier run, or forgotten."""
-        return turn.key in self._added_keys or self._handled.captured(turn) or self.is_forgotten(turn)
+        return turn.key in self._added_keys or self.handled.captured(turn) or self.is_forgotten(turn)
 
     def is_forgotten(self, turn: Turn) -> bool:
         """Whether the user has asked to forget a turn."""
-        return self._handled.has(FORGOTTEN, turn.key)
+        return self.handled.has(FORGOTTEN, turn.key)
 
     def forget(self, turn: Turn) -> None:
         """Keep a turn out of this batch and of every later one."""
-        self._handled.add(FORGOTTEN, [turn.key])
+        self.handled.add(FORGOTTEN, [turn.key])
 
     def add(self, source: Source, judged: "Judged") -> None:
         """Take a turn for the next write, unless the batch `has` it."""
@@ -96,8 +96,8 @@ class Batch:
         written = [pending for pending in waiting if pending.turn.key not in self._failed_keys]
         self._queue_for_servers(written)
         for pending in written:
-            self._handled.add_captured(pending.turn)
-        self._handled.save()
+            self.handled.add_captured(pending.turn)
+        self.handled.save()
 
     def _write_findings(self, waiting: list[_Pending]) -> None:
         with_findings = [pending for pending in waiting if pending.findings]

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from automemory.capture.judge.rules import rules_of
+from automemory.capture.senders import SENDERS, Senders
 from automemory.context import Context
 from automemory.home import files
 from automemory.records import Step, StepName, Turn
 from automemory.routine.batch import Batch
 from automemory.routine.reader import Reader
+from automemory.routine.recognition import Recognition
 from automemory.routine.sources import sources
 from automemory.state.changes import Changes
 from automemory.state.cursors import Cursor, dump_cursors, load_cursors
+from automemory.state.handled_keys import HandledKeys
 
 if TYPE_CHECKING:
     from automemory.capture.findings import Judged
@@ -33,13 +36,16 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
     batch = Batch(changes, home=context.home, agent=context.caller.agent, access=context.access)
     classifier = cache(partial(classifier_of, context))
 
-    def judge(turns: Iterable[Turn]) -> Iterator["Judged"]:
-        return judged(context, turns, classifier(), batch.has)
-
     old_cursors = load_cursors(cursors_path(context))
-    conversations = sources(context, problems.append, warnings.append)
+    agent = context.caller.agent
+    found = sources(context, problems.append, warnings.append)
+    recognition = Recognition(batch.handled, agent, context.home.owner_ids(agent), found, old_cursors)
+
+    def judge(turns: Iterable[Turn]) -> Iterator["Judged"]:
+        return judged(context, turns, classifier(), batch.has, recognition.senders)
+
     reader = Reader(judge, batch, report_problem=problems.append, unwanted=unwanted)
-    new_cursors = reader.read_new_turns(conversations, old_cursors)
+    new_cursors = reader.read_new_turns(recognition.sources(), old_cursors)
     batch.write()
     for name in batch.unfinished:
         new_cursors[name] = old_cursors.get(name, Cursor())
@@ -54,15 +60,21 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
 
 
 def judged(
-    context: Context, turns: Iterable[Turn], classifier: "Classifier", handled: Callable[[Turn], bool]
+    context: Context,
+    turns: Iterable[Turn],
+    classifier: "Classifier",
+    handled: Callable[[Turn], bool],
+    senders: Senders | None = None,
 ) -> Iterator["Judged"]:
     """The way from the stored turns of one conversation to findings, which writes nothing."""
     from automemory.capture.findings import find
     from automemory.capture.unwrap import unwrap
 
-    owners = context.home.owner_ids(context.caller.agent)
+    if senders is None:
+        agent = context.caller.agent
+        senders = Senders(context.home.owner_ids(agent), agent, HandledKeys(context.home.root).pairs(SENDERS))
     rules = rules_of(context.settings.capture, context.home)
-    return find(unwrap(turns, owners), rules, classifier, handled)
+    return find(unwrap(turns, senders), rules, classifier, handled)
 
 
 def classifier_of(context: Context) -> "Classifier":

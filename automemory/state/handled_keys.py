@@ -12,6 +12,31 @@ from automemory.records import Turn
 
 FORGOTTEN = "forgotten"
 _HEADER = "# automemory marks, version 1\n"
+_PAIR_CHARS = 25  # two short hashes and a colon
+
+
+class KeyPairs:
+    """Short hashes, each with the short hashes that belong to it. A list stores a pair as `key:value`."""
+
+    def __init__(self, stored: Iterable[str] = (), unsaved: list[str] | None = None) -> None:
+        """New pairs are appended to `unsaved`."""
+        self._unsaved = [] if unsaved is None else unsaved
+        self._values: dict[str, str] = {}  # with a space between the values, which takes less memory than a set
+        for pair in stored:
+            if len(pair) == _PAIR_CHARS:  # A crash may have cut one short.
+                key, _, value = pair.partition(":")
+                self._values[key] = f"{self._values.get(key, '')} {value}"
+
+    def values(self, key: str) -> set[str]:
+        """What belongs to a key."""
+        return set(self._values.get(key, "").split())
+
+    def add(self, key: str, value: str) -> None:
+        """Note that a value belongs to a key."""
+        known = self._values.get(key, "")
+        if value not in known:
+            self._values[key] = f"{known} {value}"
+            self._unsaved.append(f"{key}:{value}")
 
 
 class HandledKeys:
@@ -20,6 +45,7 @@ class HandledKeys:
     def __init__(self, home: Path) -> None:
         self._folder = home / "automemory" / "state" / "marks"
         self._lists: dict[str, set[str]] = {}
+        self._pairs: dict[str, KeyPairs] = {}
         self._unsaved: defaultdict[str, list[str]] = defaultdict(list)
 
     def has(self, name: str, key: str) -> bool:
@@ -39,6 +65,20 @@ class HandledKeys:
                 self._lists[name].add(key)
                 self._unsaved[name].append(key)
 
+    def pairs(self, name: str) -> KeyPairs:
+        """The list of pairs of this name. What is added to it is only in memory until `save`."""
+        if name not in self._pairs:
+            self._pairs[name] = KeyPairs(self._read(name), self._unsaved[name])
+        return self._pairs[name]
+
+    def is_empty(self) -> bool:
+        """Whether nothing has ever been saved."""
+        return not self._folder.exists()
+
+    def knows(self, turn: Turn) -> bool:
+        """Whether a turn has been captured or forgotten."""
+        return self.captured(turn) or self.has(FORGOTTEN, turn.key)
+
     def captured(self, turn: Turn) -> bool:
         """Whether a turn has been captured before."""
         return self.has(_month(turn), turn.key)
@@ -49,13 +89,15 @@ class HandledKeys:
 
     def save(self) -> None:
         """Append the added keys to their files."""
-        while self._unsaved:
-            name, keys = self._unsaved.popitem()
+        for name, keys in self._unsaved.items():
+            if not keys:
+                continue
             path = self._path(name)
             header = "" if path.exists() else _HEADER
             lines = "\n".join(keys)
             # The first line end keeps these keys apart from one that a crash cut short.
             files.append(path, f"{header}\n{lines}\n".encode())
+            keys.clear()
 
     def _read(self, name: str) -> set[str]:
         path = self._path(name)

@@ -1,6 +1,6 @@
 """Codex's transcripts. Only completed items are read: the other lines repeat them, and hold what we injected."""
 
-from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_time, text_of
+from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_name, event_time, text_of
 from automemory.records import Turn
 from automemory.text.dates import now
 from automemory.text.plain import short_hash
@@ -13,9 +13,13 @@ class CodexParser:
 
     def __init__(self, agent: str) -> None:
         self._agent = agent
+        self._is_subagent = False
 
     def turns(self, event: Json, resume_position: str) -> list[Turn]:
         """The message or the command that an event completes, if any."""
+        if event.get("type") == "session_meta":
+            source = event["payload"].get("source")
+            self._is_subagent |= isinstance(source, dict) and "subagent" in source
         if event.get("type") != "event_msg":
             return []
         payload = event["payload"]
@@ -33,6 +37,8 @@ class CodexParser:
             role=role,
             text=text_of(item.get("content")),
             resume_position=resume_position,
+            machine=self._is_subagent,
+            event=event_name(f"{payload.get('turn_id')} {item['id']}", event.get("timestamp")),
         )
         if role != TOOL:
             return [turn]

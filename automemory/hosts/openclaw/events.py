@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from automemory.hosts.events import Event, HookAction
 from automemory.hosts.openclaw import sessions
-from automemory.text.wrappers import envelope
+from automemory.text.envelopes import Envelope
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,14 +53,14 @@ def reply(event: Event, text: str) -> Json:
 def _caller(context: Json, prompt: str) -> HostCaller:
     """An older release names the sender and the group only in the prompt's envelope."""
     session_key = context.get("sessionKey") or ""
-    _, sender_in_envelope, group_in_envelope = envelope(prompt)
+    envelope = Envelope(prompt)
     agent = context.get("agentId") or sessions.agent_of(session_key)
-    sender = context.get("senderId") or context.get("requesterSenderId") or sender_in_envelope
+    sender = context.get("senderId") or context.get("requesterSenderId") or envelope.sender_id
     return {
         "agent": agent.lower(),
         "session": context.get("sessionId"),
         "user": str(sender) or None,
-        "group": group_in_envelope or sessions.is_group(session_key),
+        "group": envelope.group or sessions.is_group(session_key),
         "owner": context.get("senderIsOwner"),
     }
 

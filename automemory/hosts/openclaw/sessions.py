@@ -2,7 +2,7 @@
 
 GROUP_CHAT_TYPES = ("group", "channel")
 MACHINE_ORIGINS = ("internal_system", "inter_session")  # the kinds of provenance of a prompt that no person wrote
-_UNATTENDED_PARTS = (":cron:", ":subagent:", ":hook:", "temp:")
+_UNATTENDED_PARTS = (":cron:", ":subagent:", ":hook:", "temp:", "dreaming-narrative")
 
 
 def is_group(session_key: str) -> bool:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_time, text_of, tried_with
+from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_name, event_time, text_of, tried_with
 from automemory.hosts.openclaw import sessions
 from automemory.records import Turn
 from automemory.text.plain import short_hash
@@ -25,6 +25,7 @@ class OpenClawParser:
         self._session = session
         self._time = fallback_time
         self._group = group or sessions.is_group(session_key)
+        self._chat = session_key
         self._unattended = sessions.is_unattended(session_key)
         self._tried_by_call: dict[str, str] = {}
         self._wrapper_calls: set[str] = set()  # their results repeat those of the nested tools
@@ -66,6 +67,7 @@ class OpenClawParser:
             sender_id=str(sender.get("senderId") or ""),
             owner=sender.get("senderIsOwner"),
             group=self._group,
+            chat=self._chat,
         )
 
     def _assistant_turns(self, event: Json, position: str, text: str) -> list[Turn]:
@@ -112,7 +114,14 @@ class OpenClawParser:
         identity = event.get("id") or f"{event.get('timestamp')} {message['role']} {text}"
         key = short_hash(self._agent, self._session, str(identity))
         return Turn(
-            key=key, session=self._session, time=self._time, role=role, text=text, resume_position=position, **fields
+            key=key,
+            session=self._session,
+            time=self._time,
+            role=role,
+            text=text,
+            resume_position=position,
+            event=event_name(event.get("id"), event.get("timestamp")),
+            **fields,
         )
 
 
