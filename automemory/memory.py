@@ -133,6 +133,10 @@ class Memory:
         """Whether memory is on for this agent."""
         return self._context.access.enabled
 
+    def skip_settings_warnings(self) -> None:
+        """Do not say which settings have no effect, because the caller has been told or cannot mend them."""
+        self._has_warned = True
+
     def can_read(self, scope: str) -> bool:
         """Whether this caller reads a scope without naming it."""
         return scope in self._context.access.readable()
@@ -349,7 +353,7 @@ class Memory:
         return self._call(journal)
 
     def undo(self, id: int | None = None) -> Change:
-        """Reverse the change with this id, or else the latest, and return it."""
+        """Reverse the change with this id, or else the owner's own last one, and return it."""
         from automemory.upkeep.entries.undo import undo
 
         return self._call(undo, id)

@@ -95,3 +95,15 @@ def test_a_variable_that_is_read_or_empty_is_no_misspelling(home, monkeypatch):
     monkeypatch.setenv("AUTOMEMORY_RECALL__LIMIT", "1")
     monkeypatch.setenv("AUTOMEMORY_RECAL__LIMIT", "")
     assert notices_of_a_search(home) == []
+
+
+def test_a_warning_is_given_once_for_all_agents_and_never_to_the_model(home):
+    from automemory.connect.tools import call_tool
+
+    home.configure('workspace = "elsewhere"')
+    home.say("hello")
+    home.say("hello", agent="second")
+    done = home.cli("run", "--all")
+    assert "second" in done.stdout
+    assert done.stderr.count("is ignored") == 1
+    assert call_tool(str(home.root), {}, "automemory_list", {}, print).text == "Nothing found."

@@ -9,7 +9,7 @@ from automemory.cli.output import show, show_json, tell
 from automemory.cli.report import render_report
 from automemory.home.home import Home
 from automemory.memory import Memory
-from automemory.records import STEPS, StepName
+from automemory.records import STEPS, Report, StepName
 
 
 def run_routine(
@@ -25,9 +25,11 @@ def run_routine(
     """Run the whole routine, or one `step`, for each agent, and print the reports."""
     steps = [step.value] if step else STEPS
     finish = step == StepName.INDEX  # Someone who asks for this step alone wants everything embedded.
-    reports = []
+    reports: list[Report] = []
     for agent in chosen_agents(home, agents, all_agents):
         with Memory(agent, home, notify=tell) as memory:
+            if reports:
+                memory.skip_settings_warnings()
             report = memory.run(steps, dry_run=dry_run, finish=finish, rebuild=rebuild)
             reports.append(report)
             if not as_json:

@@ -13,7 +13,7 @@ from automemory.memory import Memory
 @click.option("--list", "listing", is_flag=True, help="List what can be undone.")
 @options.with_memory
 def undo(memory: Memory, id: int | None, listing: bool, as_json: bool) -> None:
-    """Reverse a change of ours; the latest by default.
+    """Reverse a change; by default your own last one.
 
     \b
     Example:

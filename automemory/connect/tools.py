@@ -43,6 +43,7 @@ def call_tool(
     notices: list[str] = []
     try:
         with Memory(home=home, vectors=False, notify=notices.append, **caller) as memory:
+            memory.skip_settings_warnings()
             checked = _checked_arguments(_spec_of(name), arguments)
             text = _call(memory, name.removeprefix("automemory_"), checked)
             remarks = [escape_for_prompt(remark, _NOTICE_CHARS) for remark in [*notices, *memory.problems]]

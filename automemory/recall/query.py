@@ -2,7 +2,7 @@
 
 import os
 import re
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from typing import NamedTuple
 
@@ -17,7 +17,9 @@ MAX_TERMS = 64
 # A term's rarity is -ln of the share of everyday messages that hold it. This is the rarity of one that none does.
 MAX_RARITY = 10
 COMMON_TERMS_PATH = os.path.join(os.path.dirname(__file__), "data", "common.txt")
-_YEARS_WITH_TIMESTAMPS = range(1972, 9000)
+# Every system has timestamps for the days between these.
+_FIRST_DAY = date(1970, 1, 3)
+_LAST_DAY = date(3000, 1, 1)
 
 
 class Query(NamedTuple):
@@ -96,8 +98,10 @@ def _timestamps(span: Span | None) -> tuple[float, ...]:
     """The local midnights at which the days start and end."""
     if not span:
         return ()
-    bounds = (span.first, span.last + timedelta(days=1))
-    return tuple(datetime.combine(day, time.min).timestamp() for day in bounds if day.year in _YEARS_WITH_TIMESTAMPS)
+    if span.last < _FIRST_DAY or span.first > _LAST_DAY:
+        return ()
+    bounds = (max(span.first, _FIRST_DAY), min(span.last, _LAST_DAY) + timedelta(days=1))
+    return tuple(datetime.combine(day, time.min).timestamp() for day in bounds)
 
 
 def _rarest_terms(searched: list[str]) -> dict[str, float]:

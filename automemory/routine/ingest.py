@@ -29,6 +29,8 @@ class Message(NamedTuple):
 def ingest(context: Context, session: str, messages: Sequence[Message]) -> int:
     """Capture messages, and return how many lines were logged. Sending the same messages again adds nothing."""
     scope = context.access.writable()
+    if not messages:
+        return 0
     agent = context.caller.agent
     turns = _turns(agent, session, messages)
     start = turns[0].time

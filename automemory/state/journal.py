@@ -1,6 +1,7 @@
 """The bounded record of our changes, from which `undo` restores the files."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,13 +9,19 @@ import orjson
 
 from automemory.errors import AutomemoryError
 from automemory.home import files
+from automemory.records import StepName
 from automemory.state.operations import Appended, Edited, Moved, Operation
+from automemory.state.revisions import Revision, reverse_revisions, revisions_of
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
 
-VERSION = 1
+VERSION = 2
+# The owner's changes and the routine's each have these limits, so that neither pushes the other out.
 MAX_CHANGES = 50
 MAX_BYTES = 20_000_000
+_ROUTINE_LABELS = {"run", *StepName}
+_LABEL = re.compile(rb'"label": ?"([^"]*)"')
+_LABEL_WITHIN_BYTES = 100
 _OPERATION_TYPES = {kind.__name__: kind for kind in (Appended, Edited, Moved)}
 
 
@@ -25,6 +32,12 @@ class Change(NamedTuple):
     label: str
     time: str
     operations: list[Operation]
+    revisions: Mapping[str, list[Revision]] = {}  # by path; only the owner's changes have them
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether a capture or another step of the routine made it, and not a command of the owner's."""
+        return self.label in _ROUTINE_LABELS
 
     @property
     def paths(self) -> list[str]:
@@ -44,15 +57,18 @@ class Journal:
 
     def add(self, label: str, operations: list[Operation]) -> None:
         """Record a change, unless that would copy a secret out of the user's files."""
-        replaced = _replaced_text(operations)
-        if redact_file(replaced) != replaced:
+        if _holds_secret(_replaced_text(operations)):
             return
+        is_routine = label in _ROUTINE_LABELS
+        revised = {} if is_routine else _revisions_by_path(operations)
         earlier = self._newest_first()
         last_id = int(earlier[0].stem) if earlier else 0
         rows = [[type(operation).__name__, *operation] for operation in operations]
-        data = orjson.dumps({"version": VERSION, "label": label, "time": iso(now()), "operations": rows})
+        stored = {"version": VERSION, "label": label, "time": iso(now()), "operations": rows, "revisions": revised}
+        data = orjson.dumps(stored, default=tuple)
         files.replace(self._path(last_id + 1), data)
-        _drop_past_limits(earlier, used_bytes=len(data))
+        rivals = [path for path in earlier if _is_routine(path) == is_routine]
+        _drop_past_limits(rivals, used_bytes=len(data))
 
     def changes(self) -> list[Change]:
         """The changes, newest first. A damaged record cannot be undone, and is not listed."""
@@ -66,7 +82,7 @@ class Journal:
 
     def discard_text(self, may_hold: Callable[[str], bool]) -> None:
         """Drop every record whose text may hold what is being removed for good, and any that cannot be read."""
-        texts = {str(change.id): _replaced_text(change.operations) for change in self.changes()}
+        texts = {str(change.id): _held_text(change) for change in self.changes()}
         for path in self._folder.glob("*"):
             text = texts.get(path.stem)
             if text is None or (text.strip() and may_hold(text)):
@@ -75,8 +91,12 @@ class Journal:
     def undo(self, change: Change) -> None:
         """Reverse a change, or touch nothing if any part of it has been edited since."""
         restoration = _Restoration()
+        restored = set()
+        for path, of_file in change.revisions.items():
+            if not _is_as_left(path, change.operations) and restoration.reverse_revisions(path, of_file):
+                restored.add(path)
         for operation in reversed(change.operations):
-            if not restoration.reverse(operation):
+            if operation.path not in restored and not restoration.reverse(operation):
                 raise AutomemoryError(
                     f"{operation.path}: changed since change {change.id}; undoing would lose that edit."
                 )
@@ -111,6 +131,18 @@ class _Restoration:
         self._restored[operation.path] = data
         return True
 
+    def reverse_revisions(self, path: str, of_file: list[Revision]) -> bool:
+        """Take back what was done to a file entry by entry, and return whether that was possible."""
+        text = reverse_revisions(of_file, _decoded(self._content(path)))
+        if text is None:
+            return False
+        self._restored[path] = text.encode(errors="surrogateescape")
+        return True
+
+    def revisions_in(self, path: str) -> list[Revision]:
+        """What the reversed operations had done to the entries of a file."""
+        return revisions_of(_decoded(self._restored[path]), _decoded(self._on_disk[path]))
+
     def write(self) -> None:
         """Files are removed last, so a crash cannot lose the content of one that moves back."""
         for path, data in self._restored.items():
@@ -139,7 +171,56 @@ class _Restoration:
 def _read_change(path: Path) -> Change:
     stored = orjson.loads(path.read_bytes())
     operations = [_OPERATION_TYPES[name](*values) for name, *values in stored["operations"]]
-    return Change(id=int(path.stem), label=stored["label"], time=stored["time"], operations=operations)
+    revised = {file: [Revision(*row) for row in rows] for file, rows in dict(stored.get("revisions", {})).items()}
+    return Change(int(path.stem), stored["label"], stored["time"], operations, revised)
+
+
+def _is_routine(record: Path) -> bool:
+    """Every capture asks this of every record, so only the start is read. A damaged record counts as the routine's."""
+    with record.open("rb") as file:
+        label = _LABEL.search(file.read(_LABEL_WITHIN_BYTES))
+    return label is None or label[1].decode(errors="replace") in _ROUTINE_LABELS
+
+
+def _revisions_by_path(operations: list[Operation]) -> dict[str, list[Revision]]:
+    """Compare the files with what they were before these operations, which have just been done."""
+    restoration = _Restoration()
+    for operation in reversed(operations):
+        if isinstance(operation, Moved) or not restoration.reverse(operation):
+            return {}
+    by_path = {}
+    for path in {operation.path for operation in operations}:
+        of_file = restoration.revisions_in(path)
+        if of_file and not _holds_secret("".join(revision.before for revision in of_file)):
+            by_path[path] = of_file
+    return by_path
+
+
+def _is_as_left(path: str, operations: list[Operation]) -> bool:
+    """Whether a file is as these operations left it, so that reversing them restores every byte."""
+    last = [operation for operation in operations if operation.path == path][-1]
+    if isinstance(last, Moved) or not Path(path).exists():
+        return False
+    data = Path(path).read_bytes()
+    size = last.length + (last.offset if isinstance(last, Appended) else 0)
+    if len(data) != size:
+        return False
+    trial = _Restoration()
+    return all(trial.reverse(operation) for operation in reversed(operations) if operation.path == path)
+
+
+def _decoded(data: bytes | None) -> str:
+    return (data or b"").decode(errors="surrogateescape")
+
+
+def _holds_secret(text: str) -> bool:
+    return redact_file(text) != text
+
+
+def _held_text(change: Change) -> str:
+    """All of the user's text that the record of a change holds."""
+    sections = [revision.before for of_file in change.revisions.values() for revision in of_file]
+    return _replaced_text(change.operations) + "".join(sections)
 
 
 def _drop_past_limits(newest_first: list[Path], used_bytes: int) -> None:

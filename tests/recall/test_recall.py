@@ -179,3 +179,9 @@ def test_a_query_prefix_and_tool_memories_are_per_agent(home):
 
     home.configure(f"{prefix}\nagents.main.recall.tool_memories = false")
     assert home.memory().recall(vague_prompt) == []
+
+
+@pytest.mark.parametrize("days", ["in December 1971", "31 December 9999", "in January 1970", "in December 8999"])
+def test_a_day_at_the_edge_of_the_calendar_can_be_searched(home, days):
+    home.memory().store("The kiln is blue.")
+    assert home.memory().search(f"kiln {days}")

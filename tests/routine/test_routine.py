@@ -144,3 +144,7 @@ def test_the_demo_shows_files_and_a_search(home):
     assert "workspace/.learnings/LEARNINGS.md" in shown
     assert "PostgreSQL 17" in shown.partition("$ automemory search")[2].splitlines()[1]
     assert "hunter2" not in shown
+
+
+def test_ingesting_no_messages_logs_nothing(home):
+    assert home.memory().ingest("s1", []) == 0

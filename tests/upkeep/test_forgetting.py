@@ -64,3 +64,9 @@ def test_bulk_goes_by_scope_and_date_and_leaves_the_users_notes(told):
 def test_an_unclear_request_is_refused(told, arguments):
     told.cli("forget", *arguments, "--yes", code=2)
     assert told.holding("zanzibar")
+
+
+def test_a_heading_that_reads_none_is_forgotten_like_any_line(home):
+    home.write("workspace/memory/notes.md", "# None\n- keep this\n")
+    home.memory().forget(query="none")
+    assert home.read("memory/notes.md") == "- keep this\n"

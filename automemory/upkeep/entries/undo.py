@@ -15,7 +15,7 @@ def journal(context: Context) -> list[Change]:
 
 
 def undo(context: Context, change_id: int | None) -> Change:
-    """Reverse the change with this id, or the latest. Its turns stay handled, so no run captures them again."""
+    """Reverse the change with this id, or else the owner's last. Undone turns are not captured again."""
     with locked(context.home.root):
         change = _choose(journal(context), change_id)
         Journal(context.home.root).undo(change)
@@ -26,7 +26,8 @@ def _choose(changes: list[Change], change_id: int | None) -> Change:
     if change_id is None:
         if not changes:
             raise AutomemoryError(f"there is nothing to undo. {_ADVICE}")
-        return changes[0]
+        owners = [change for change in changes if not change.is_routine]
+        return (owners or changes)[0]
     for change in changes:
         if change.id == change_id:
             return change

@@ -109,7 +109,7 @@ def _note_cuts(path: Path, text: str, settled: set[int], selection: ForgetSelect
     """Of the other lines, those go that match the query, belong to a named note, or quote in a summary of ours."""
     lines = bare_lines(text)
     day = log_day(str(path))
-    log_title = f"# {day}"
+    log_title = f"# {day}" if day else None
     candidates = {
         number: line
         for number, line in enumerate(lines)
