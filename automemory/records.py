@@ -161,7 +161,7 @@ class Passage(NamedTuple):
     searched: str  # the words that find it
     origin: str = ""  # who said it, or "digest" for our own summaries
     keys: tuple[str, ...] = ()  # its source events
-    successor: str | None = None  # the entry that superseded it
+    successor: str | None = None  # the entry that superseded it or, if it is current, those that may have changed it
     importance: float = 0.5
     archived: bool = False
 

@@ -9,12 +9,12 @@ from automemory.capture.merger import Effect, EntryMerger
 from automemory.capture.origins import Origin
 from automemory.capture.review.dismissals import Dismissals
 from automemory.capture.review.suggestions import ScopeSuggestions, Suggestion, repeated_in_any_kind
-from automemory.capture.sharing import shared_part
+from automemory.capture.sharing import Placed, place
 from automemory.home.access import Access
 from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
-from automemory.records import Finding, Kind
-from automemory.scopes import GLOBAL, ScopeKind
+from automemory.records import Finding
+from automemory.scopes import GLOBAL
 from automemory.state.changes import Changes
 
 MIN_SCORE_TO_PROMOTE = 0.3  # An order such as "run the tests" comes back often, and is still not worth keeping.
@@ -34,13 +34,6 @@ class Filed(NamedTuple):
 
     scope: str
     draft: Draft
-
-
-class _Placed(NamedTuple):
-    """A finding, and the scope whose entries it goes to."""
-
-    finding: Finding
-    scope: str
 
 
 class Filing:
@@ -107,11 +100,9 @@ class Filing:
 
     def entry_repeated_by(self, finding: Finding, scope: str) -> Filed | None:
         """The entry that says the same as a finding, in its own scope or where it would be shared."""
-        for placed in [_Placed(finding, scope), *self._place(finding._replace(suggested=False), scope)]:
+        for placed in [Placed(finding, scope), *self._place(finding._replace(suggested=False), scope)]:
             if draft := repeated_in_any_kind(self._merger(placed.scope), placed.finding):
                 return Filed(placed.scope, draft)
-            if not self._may_share(scope):
-                break
         return None
 
     def save_suggestions(self, changes: Changes) -> None:
@@ -163,20 +154,10 @@ class Filing:
             self._mergers[scope] = EntryMerger(self.entries_of(scope), self._rules, self._agent)
         return self._mergers[scope]
 
-    def _place(self, finding: Finding, scope: str) -> list[_Placed]:
-        """A general practice goes to the shared file alone; an error stays, and its general part is copied."""
-        own = _Placed(finding, scope)
-        if not self._may_share(scope):
-            return [own]
-        shared = shared_part(finding, self._rules)
-        if shared is None:
-            return [own]
-        if finding.kind == Kind.PRACTICE:
-            return [_Placed(shared, GLOBAL)]
-        return [own, _Placed(shared, GLOBAL)]
-
-    def _may_share(self, scope: str) -> bool:
-        return self._settings.capture.share and ScopeKind.AGENT.includes(scope) and GLOBAL in self._access.all_writable
+    def _place(self, finding: Finding, scope: str) -> list[Placed]:
+        shares = self._settings.capture.share
+        open_scopes = [writable for writable in self._access.all_writable if shares or writable != GLOBAL]
+        return place(finding, scope, self._rules, agent=self._agent, open_scopes=open_scopes)
 
 
 def _is_evidence(finding: Finding, earlier: Suggestion) -> bool:

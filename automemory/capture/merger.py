@@ -1,6 +1,6 @@
 """Folds findings into a scope's entries: a new entry, a higher count, a fix, or a newer value."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from automemory.capture.judge.rules import Rules
 from automemory.capture.origins import Origin
-from automemory.capture.supersede import supersedes
+from automemory.capture.supersede import Bearing, bearing, leads
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.records import PRIORITIES, Finding, Kind, Priority, Status
@@ -19,7 +19,9 @@ from automemory.text.terms import units
 MAX_KEYS = 40  # An entry lists the key of its first event, and then those of the latest.
 _HIGH_COUNT = 3
 _CRITICAL_COUNT = 10
-_MAX_RIVALS = 30  # how many older facts a new statement is compared with
+_MAX_RIVALS = 30  # how many older statements a new statement is compared with
+_MAX_POINTERS = 3  # to newer statements from one entry, and from older ones to one statement
+_STATEMENT_KINDS = (Kind.FACT, Kind.CORRECTION)
 _SHORT_MESSAGE_WORDS = 3
 _SAME_CALL_SIMILARITY = 60  # out of 100
 
@@ -42,6 +44,7 @@ class Merged(NamedTuple):
 class _Succession(NamedTuple):
     newer: Draft
     older: Draft
+    bearing: Bearing
 
 
 class EntryMerger:
@@ -56,7 +59,8 @@ class EntryMerger:
         self._drafts_by_kind: defaultdict[str, list[Draft]] = defaultdict(list)
         self._signatures_by_kind: defaultdict[str, list[str]] = defaultdict(list)  # in the order of the drafts
         self._by_kind_and_occurrence: dict[tuple[str, str], Draft] = {}
-        self._facts_by_word: defaultdict[str, list[Draft]] = defaultdict(list)
+        self._statements_by_lead: defaultdict[str, list[Draft]] = defaultdict(list)
+        self._unread_statements: deque[Draft] = deque()  # Their leads are found only once a statement comes.
         for draft in entries.drafts:
             self._register(draft)
 
@@ -93,9 +97,8 @@ class EntryMerger:
         self._signatures_by_kind[draft.kind].append(signature(draft.kind, draft.summary))
         for occurrence in _occurrences(draft):
             self._by_kind_and_occurrence[draft.kind, occurrence] = draft
-        if draft.kind == Kind.FACT:
-            for word in set(units(draft.summary)):
-                self._facts_by_word[word].append(draft)
+        if draft.kind in _STATEMENT_KINDS:
+            self._unread_statements.append(draft)
 
     def _entry_repeated_by(self, finding: Finding) -> Draft | None:
         drafts = self._drafts_by_kind[finding.kind]
@@ -127,8 +130,7 @@ class EntryMerger:
         sections = {"Summary": finding.text, "Tried": finding.tried, context_heading: finding.context}
         entry_id = new_id(self._entries.folder.scope, finding.kind, _occurrence(finding), finding.time)
         draft = self._entries.add(entry_id, finding.kind, fields, sections)
-        if self._supersedes and finding.kind in (Kind.FACT, Kind.CORRECTION) and finding.source != Origin.IMPORT:
-            self._supersede(draft, finding)
+        self._supersede(draft, finding)
         self._register(draft)
         return draft
 
@@ -139,6 +141,7 @@ class EntryMerger:
         self._add_key(draft, finding)
         if is_latest:
             draft.fields["last_seen"] = iso(finding.time)
+            self._supersede(draft, finding)  # Said again, it is newer than what was said in between.
         if finding.kind != Kind.ERROR:
             return
         if finding.source != Origin.GUEST:
@@ -173,17 +176,24 @@ class EntryMerger:
         self._by_kind_and_occurrence[finding.kind, _occurrence(finding)] = draft
 
     def _supersede(self, new: Draft, finding: Finding) -> None:
-        """Mark a fact as superseded, but only when exactly one fits."""
+        """Mark a statement as superseded when exactly one fits. Any other that may have changed points to the newer."""
+        if not self._supersedes or finding.kind not in _STATEMENT_KINDS or finding.source == Origin.IMPORT:
+            return
         successions = self._named_successions(new, finding) or self._fitting_successions(new, finding)
-        if len(successions) == 1:
-            newer, older = successions[0]
+        replacements = [succession for succession in successions if succession.bearing == Bearing.REPLACES]
+        if len(replacements) == 1:
+            newer, older, _ = replacements[0]
             older.fields |= {"status": Status.SUPERSEDED.value, "successor": newer.id}
+        others = [succession for succession in successions if succession not in replacements]
+        for newer, older, _ in [*replacements, *others[:_MAX_POINTERS]]:
+            if older.get("status") != Status.SUPERSEDED:
+                _point_to(newer, older)
 
     def _named_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
         if not finding.supersedes:
             return []
-        facts = self._drafts_by_kind[Kind.FACT]
-        return [_Succession(newer=new, older=fact) for fact in facts if fact.id == finding.supersedes]
+        named = [draft for draft in self._entries.drafts if draft.id == finding.supersedes and draft is not new]
+        return [_Succession(new, draft, Bearing.REPLACES) for draft in named if draft.kind in _STATEMENT_KINDS]
 
     def _fitting_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
         fitting = []
@@ -191,21 +201,28 @@ class EntryMerger:
             if rival.get("status") == Status.SUPERSEDED or finding.key in _keys(rival):
                 continue
             # Conversations can be read out of order, so either may be the newer.
-            if _is_older(finding, rival):
-                pair = _Succession(newer=rival, older=new)
-            else:
-                pair = _Succession(newer=new, older=rival)
-            if pair.older.kind == Kind.FACT and supersedes(pair.newer.summary, pair.older.summary, self._rules):
-                fitting.append(pair)
+            newer, older = (rival, new) if _is_older(finding, rival) else (new, rival)
+            found = bearing(newer.summary, older.summary, self._rules)
+            if found != Bearing.NONE:
+                fitting.append(_Succession(newer, older, found))
         return fitting
 
     def _rivals(self, text: str) -> list[Draft]:
-        """The latest facts that share a word with the text. Those that share a rare word come first."""
-        facts_of_each_word = [self._facts_by_word[word] for word in set(units(text))]
+        """The latest statements that share a lead with the text. Those that share a rare one come first."""
+        while self._unread_statements:
+            statement = self._unread_statements.popleft()
+            for lead in leads(statement.summary):
+                self._statements_by_lead[lead].append(statement)
+        statements_of_each_lead = [self._statements_by_lead[lead] for lead in sorted(leads(text))]
         rivals: list[Draft] = []
-        for facts in sorted(facts_of_each_word, key=len):
-            rivals += facts[-_MAX_RIVALS:]
+        for statements in sorted(statements_of_each_lead, key=len):
+            rivals += reversed(statements[-_MAX_RIVALS:])
         return list(dict.fromkeys(rivals))[:_MAX_RIVALS]
+
+
+def _point_to(newer: Draft, older: Draft) -> None:
+    ids = dict.fromkeys([*older.get("newer").split(), newer.id])
+    older.fields["newer"] = " ".join(list(ids)[-_MAX_POINTERS:])
 
 
 def _keys(draft: Draft) -> list[str]:
@@ -227,8 +244,10 @@ def _occurrences(draft: Draft) -> list[str]:
 
 
 def _is_other_part(draft: Draft, finding: Finding) -> bool:
-    """Whether the entry was made from the finding's own turn."""
-    return not finding.amends and _keys(draft)[:1] == [finding.key]
+    """Whether the entry was made from another part of the finding's own turn."""
+    if finding.amends or _keys(draft)[:1] != [finding.key]:
+        return False
+    return _occurrence(finding) not in _occurrences(draft)
 
 
 def _is_older(finding: Finding, draft: Draft) -> bool:

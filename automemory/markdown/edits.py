@@ -47,6 +47,7 @@ _METADATA_FIELDS = {
     "resolved": "Resolved",
     "resolver": "Resolved-By",
     "successor": "Superseded-By",
+    "newer": "See-Newer",
     "keys": "Keys",
     "parts": "Parts",
     "format": "Format",

@@ -6,6 +6,7 @@ from automemory.index.rows import Row
 from automemory.recall.hits import Hit
 from automemory.records import Kind
 from automemory.scopes import GLOBAL
+from automemory.text.gist import gist
 from automemory.text.terms import negated
 
 _KEY_CHARS = 12
@@ -69,4 +70,14 @@ def _say_the_same(first: Row, second: Row) -> bool:
         return False
     shared_in_left = [term for term in left if term not in added]
     shared_in_right = [term for term in right if term not in added]
-    return shared_in_left == shared_in_right and negated(first.text) == negated(second.text)
+    if shared_in_left != shared_in_right or negated(first.text) != negated(second.text):
+        return False
+    return not _differ_in_meaning(first, second)
+
+
+def _differ_in_meaning(first: Row, second: Row) -> bool:
+    """The terms leave out small words such as "on" and "off". Between two facts, even an added word counts."""
+    left, right = set(gist(first.text).split()), set(gist(second.text).split())
+    if first.kind == second.kind == Kind.FACT:
+        return left != right
+    return bool(left - right and right - left)

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from automemory.home import files
 from automemory.markdown.suggestion_folder import suggestions_root
-from automemory.records import Finding, Kind
+from automemory.records import Finding
 from automemory.state.changes import Changes
 from automemory.text.plain import short_hash
-from automemory.text.similar import content, signature
-from automemory.text.terms import negated, units
+from automemory.text.similar import signature
 
 _HEADER = "# automemory dismissals, version 1\n"
 
@@ -51,9 +50,4 @@ class Dismissals:
 
 def _hash_of(finding: Finding) -> str:
     """The same for a statement with other punctuation or filler, and for a failure with other numbers or paths."""
-    compared = signature(finding.kind, finding.text)
-    meaningful = content(compared)
-    if finding.kind == Kind.ERROR or not meaningful:
-        return short_hash(compared)
-    in_order = [unit for unit in dict.fromkeys(units(compared)) if unit in meaningful]
-    return short_hash(str(negated(compared)), *in_order, *sorted(meaningful))
+    return short_hash(signature(finding.kind, finding.text))

@@ -11,7 +11,7 @@ from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.outline import outline
-from automemory.records import Kind, Passage, Priority, Record
+from automemory.records import Kind, Passage, Priority, Record, Status
 from automemory.text.dates import iso
 from automemory.text.plain import printable, short_hash, title_of
 from automemory.text.secrets import redact
@@ -118,7 +118,7 @@ def _entry_passage(folder: Folder, path: Path, entry: Entry) -> Passage:
         searched=text,
         origin=origin,
         keys=tuple(entry.keys),
-        successor=entry.fields.get("successor"),
+        successor=entry.fields.get("successor" if entry.status == Status.SUPERSEDED else "newer"),
         importance=_importance(entry),
     )
 

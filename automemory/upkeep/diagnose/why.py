@@ -15,7 +15,7 @@ from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.markdown.syntax import OUR_ID
-from automemory.records import ENTRY_KINDS, Kind, Role, Turn
+from automemory.records import ENTRY_KINDS, Kind, Role, Status, Turn
 from automemory.routine.capture import classifier_of, judged
 from automemory.routine.sources import Source, sources
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
@@ -101,7 +101,8 @@ def _explain_record(home: Home, row: Row) -> Receipt:
         source = draft.get("source") or "another writer"
         verdict += f", from {source}"
         if row.successor:
-            verdict += f", superseded by {row.successor}"
+            relation = "superseded" if row.status == Status.SUPERSEDED else "perhaps changed"
+            verdict += f", {relation} by {row.successor}"
     return _receipt_for(row, About.RECORD, verdict)._replace(rule=rule)
 
 
