@@ -43,10 +43,10 @@ class ToldSecrets:
         return result._replace(tried=tried, text=self._without(result.text, []))
 
     def _without(self, text: str, found: list[Secret]) -> str:
+        if not found and not self._values:
+            return text
         self._note(text, found)
-        if self._values:
-            found = [*found, *secrets.find_repeats(text, self._values)]
-        return secrets.replace(text, found)
+        return secrets.replace(text, [*found, *secrets.find_repeats(text, self._values)])
 
     def _note(self, text: str, found: list[Secret]) -> None:
         if found:

@@ -39,6 +39,7 @@ class Secret(NamedTuple):
 
 _WEAK_SORTS = (Sort.WEAK, Sort.VAGUE)
 _MAX_VALUE_CHARS = 300  # Only so much of a value is judged.
+_MIN_UNSTATED_CHARS = 4
 _LEAD_CHARS = 30
 _CLAUSE_CHARS = 100
 _MAX_LINE_CHARS = 2000
@@ -48,7 +49,7 @@ _MARKUP = " \t\r*_`\"'“”「」【】"
 # What follows a label: filler such as "for the staging db", a separator, then the value.
 _VALUE = re.compile(
     rf"""
-    (?:s\b)? (?:_[a-z0-9_]{{1,20}})? (?:\\?["'`*\]]|</\w{{1,9}}>){{0,3}}  # the rest of the label, and what closes it
+    (?:s\b)? (?:_[a-z0-9_]{{1,20}})? (?:\\?["'`*\]](?!s\b)|</\w{{1,9}}>){{0,3}}  # the label's end and markup
     (?:\ ?[(（][^\n()（）]{{1,30}}[)）]\*{{0,2}})?  # a remark in brackets
     (?P<separator>
         \ {{0,3}} (?:[:=：＝]>?|->|→|[-–—](?=\ ))
@@ -59,7 +60,8 @@ _VALUE = re.compile(
     )
     (?P<gap>(?:[\ \t　*]|</?(?:b|strong|code)>){{0,40}})
     (?: (?P<quote>\\?["'`“「【]) (?P<quoted>[^\n"'`”」】]{{1,200}}?) \\?["'`”」】]
-      | (?P<bare>{looks.GROUPED} | (?:(?!</|<br|&\w{{1,20}}=)[!-{{}}~]){{1,{_MAX_VALUE_CHARS}}}) )
+      | (?P<bare>{looks.GROUPED}
+          | (?:(?!</|<br|&\w{{1,20}}=|\|(?![!-~]))[!-~]){{1,{_MAX_VALUE_CHARS}}}) )
     """,
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
@@ -71,6 +73,8 @@ _END_OF_A_TITLE = re.compile(
     r"s?(?: (?:is|are|for [^\n]{1,40})|是|为|如下)?[\s*_`]*(?:[(（].{1,30}[)）])?[:：]?[\s*|>-]*"
 )
 _LINE_PREFIX = re.compile(r"[\s>]*(?:[-*+•] |\d{1,2}[.)、] ?(?!\d))?")
+_HEADING = re.compile(r"(#{1,6}) ")
+_ONE_VALUE = re.compile(rf"{looks.GROUPED}|(?=.*[A-Za-z0-9])[!-~]{{3,}}(?<![.:])")
 _TABLE_RULE = re.compile(r"[ |:]*-[ |:-]*\r?(?:\n|$)")
 _BOTH_CASES = re.compile(r"(?=.*[a-z])(?=.*[A-Z])[\w!@#$%^&*]+")
 
@@ -97,6 +101,9 @@ def names_a_credential(text: str, label: Label) -> bool:
         return False
     if label.sort not in (*_WEAK_SORTS, Sort.CODE) or not text[label.start].isascii():
         return True
+    written = text[label.start : label.end]
+    if written.lower() in groups("secrets")["capitals_only"] and not written.isupper():
+        return False
     before = text[label.start - 1 : label.start]
     if before.isascii() and before.isalpha() and not text[label.start].isupper():
         return False
@@ -163,7 +170,7 @@ def _stated(text: str, label: Label) -> Iterator[Secret]:
     if len(match["bare"] or "") == _MAX_VALUE_CHARS:
         end = _line_end(text, end)
     if _fits(value, label.sort):
-        yield Secret(start, end, certain=label.sort != Sort.VAGUE and _leaves_no_doubt(match, value, end))
+        yield Secret(start, end, certain=_is_unmistakable(value, label.sort) and _leaves_no_doubt(match, value, end))
     elif _is_presented_as_a_secret(match, label, value, end):
         yield Secret(start, end)
 
@@ -177,14 +184,17 @@ def _leaves_no_doubt(match: re.Match[str], value: str, end: int) -> bool:
     """Whether the value is all that is said of the label itself, and not the start of a remark or of something else."""
     if not match["separator"] or match["about"]:
         return False
-    return bool(match["quote"] or _END_OF_A_STATEMENT.match(match.string, end)) or looks.looks_like_a_key(value)
+    return bool(match["quote"] or _END_OF_A_STATEMENT.match(match.string, end)) or looks.is_opaque_token(value)
 
 
 def _is_presented_as_a_secret(match: re.Match[str], label: Label, value: str, end: int) -> bool:
     """Whether the sentence makes a secret of a value that does not look like one: "the password is sunflower"."""
     text = match.string
     is_flag = text.endswith("--", 0, label.start)
-    if label.sort == Sort.VAGUE or looks.is_ordinary(value):
+    ends_the_statement = bool(match["separator"] and _END_OF_A_STATEMENT.match(text, end))
+    if looks.is_ordinary(value):  # People also make passwords of the names of products.
+        return label.sort == Sort.PASSWORD and ends_the_statement and not match["about"] and looks.is_unusual(value)
+    if label.sort == Sort.VAGUE:
         return False
     if label.sort == Sort.WEAK:
         is_set_apart = is_flag or match["separator"] or text.endswith(", ", 0, label.start)
@@ -195,12 +205,14 @@ def _is_presented_as_a_secret(match: re.Match[str], label: Label, value: str, en
         return True
     if not value.isascii():
         return False
-    if label.sort == Sort.KEY and looks.looks_like_a_password(value):
+    if match["separator"] == "=" and not match["gap"]:
         return True
-    if label.sort != Sort.KEY and looks.could_be_secret(value) and any(map(str.isdigit, value)):
+    if label.sort == Sort.KEY:
+        return looks.looks_like_a_password(value) or (ends_the_statement and value.islower())
+    if len(value) >= _MIN_UNSTATED_CHARS and (value.isdigit() or looks.is_unusual(value)):
         return True
-    is_assignment = match["separator"] == "=" and not match["gap"]
-    return is_assignment or bool(match["separator"] and _END_OF_A_STATEMENT.match(text, end))
+    chinese_goes_on = not text[end : end + 2].isascii()
+    return ends_the_statement or bool(match["separator"] and chinese_goes_on and value.islower())
 
 
 def _in_clause(text: str, label: Label, reach: int) -> Iterator[Secret]:
@@ -212,10 +224,8 @@ def _in_clause(text: str, label: Label, reach: int) -> Iterator[Secret]:
         if not _fits(word, label.sort) or follows(text, place.start, "before_a_name"):
             continue
         is_set_apart = text[place.start - 1] in "`*\"'「“：" or text.endswith((": ", ", "), 0, place.start)
-        is_unmistakable = label.sort not in _WEAK_SORTS and (
-            looks.looks_like_a_key(word) or _BOTH_CASES.fullmatch(word)
-        )
-        if is_set_apart or is_unmistakable or follows(text, place.start, "before_a_value"):
+        needs_no_lead = label.sort not in _WEAK_SORTS and (looks.looks_like_a_key(word) or _BOTH_CASES.fullmatch(word))
+        if is_set_apart or needs_no_lead or follows(text, place.start, "before_a_value"):
             yield place
 
 
@@ -232,34 +242,45 @@ def _before(text: str, label: Label) -> Iterator[Secret]:
 def _below(text: str, label: Label, line_end: int, reach: int) -> Iterator[Secret]:
     """The values in the lines under the label: alone, in a fence, as old and new, or as a step to follow."""
     is_title = bool(_END_OF_A_TITLE.fullmatch(text, label.end, line_end))
+    title_level = _heading_level(text[_line_start(text, label.start) : label.start])
     is_first = True
     idle_lines = 0
     for start, line in _lines(text, line_end + 1, reach):
         content = line.strip(_MARKUP + ">")
         if not content or line.lstrip().startswith(("```", "~~~")):
             continue
-        if line.startswith(("# ", "##")) and not is_title:
-            return
+        if level := _heading_level(line):
+            if not is_title or level <= title_level:
+                return
+            is_first = title_level > 0  # A heading's meaning carries over to the headings under it.
+            if is_first:
+                continue
         found = list(_in_line_below(text, start, line, label.sort, is_title=is_title, is_first=is_first))
         yield from found
         idle_lines = 0 if found else idle_lines + 1
-        if idle_lines == _MAX_IDLE_LINES or (line.startswith("#") and not is_first):
+        if idle_lines == _MAX_IDLE_LINES:
             return
         is_first = False
+
+
+def _heading_level(line: str) -> int:
+    heading = _HEADING.match(line)
+    return len(heading[1]) if heading else 0
 
 
 def _in_line_below(text: str, start: int, line: str, sort: Sort, *, is_title: bool, is_first: bool) -> Iterator[Secret]:
     content = _LINE_PREFIX.sub("", line, count=1).strip(_MARKUP)
     is_named = is_title and is_first  # as plainly as on the label's own line
-    if is_named and line.strip(_MARKUP) == content and _is_whole_value(content, sort):
+    is_set_apart = line.strip(_MARKUP) == content or f"`{content}`" in line
+    if is_named and is_set_apart and _is_whole_value(content, sort):
         position = start + line.index(content)
-        yield Secret(position, position + len(content), certain=sort not in _WEAK_SORTS and _fits(content, sort))
+        yield Secret(position, position + len(content), certain=_is_unmistakable(content, sort))
         return
     for word, place in words(text, start, start + len(line)):
         if not _fits(word, sort) or follows(text, place.start, "before_a_name"):
             continue
         is_alone = word == content and (is_title or sort != Sort.VAGUE)
-        is_listed = is_title and sort not in _WEAK_SORTS and (content.startswith(word) or content.endswith(word))
+        is_listed = is_title and sort not in _WEAK_SORTS
         if is_alone or is_listed or follows(text, place.start, "before_a_value"):
             yield place
 
@@ -268,11 +289,11 @@ def _is_whole_value(content: str, sort: Sort) -> bool:
     """Whether all of a line or a cell is the value that its title names."""
     if sort == Sort.PHRASE and _PHRASE.fullmatch(content):
         return _is_a_passphrase(content)
-    if not looks.WORD.fullmatch(content) or content.endswith(".") or looks.is_ordinary(content):
+    if not _ONE_VALUE.fullmatch(content) or looks.is_ordinary(content):
         return False
     if sort in (Sort.PASSWORD, Sort.PHRASE):
-        return looks.could_be_secret(content) or content.islower()
-    if sort == Sort.KEY and looks.looks_like_a_password(content):
+        return True
+    if sort in (Sort.KEY, Sort.WEAK) and not content.isdigit() and looks.looks_like_a_password(content):
         return True
     return _fits(content, sort)
 
@@ -296,11 +317,21 @@ def _in_column(text: str, label: Label, header_end: int) -> Iterator[Secret]:
             continue
         cell_start = start + sum(len(cell) + 1 for cell in cells[:column])
         content = cells[column].strip(_MARKUP)
+        is_phrase = label.sort == Sort.PASSWORD and _is_whole_value(content, Sort.PHRASE)
+        if has_rule and (is_phrase or _is_whole_value(content, label.sort)):
+            position = cell_start + cells[column].index(content)
+            yield Secret(position, position + len(content), certain=_is_unmistakable(content, label.sort))
+            continue
         for word, place in words(text, cell_start, cell_start + len(cells[column])):
             if _fits(word, label.sort) and not follows(text, place.start, "before_a_name"):
-                yield place._replace(certain=word == content and label.sort not in _WEAK_SORTS)
-            elif has_rule and word == content and _is_whole_value(word, label.sort):
                 yield place
+
+
+def _is_unmistakable(value: str, sort: Sort) -> bool:
+    """Whether a value's looks are good enough for it to be removed for good. The name of a key can look like a key."""
+    if sort in (Sort.KEY, Sort.WEAK):
+        return looks.is_opaque_token(value)
+    return sort != Sort.VAGUE and _fits(value, sort)
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:

@@ -13,9 +13,9 @@ WORD = re.compile(rf"(?<!\w)(?:{GROUPED}|[\w$@#~/][\w!@#$%^&*+~./=?-]*+(?::[\w/]
 
 _STAND_IN = re.compile(
     r"\$[A-Z_][A-Z\d_]*|\$[{(].*|%\w+%|(?:YOUR|MY)_[A-Z_]+|(?i:your[_-].*)"  # a variable
-    r"|(?:\[redacted|[<{]|\*\*\*|(?i:xxx)).*|.*(?:\.\.\.|…|\*\*\*|xxxx).*"  # a placeholder
+    r"|(?:\[redacted|[<{]|\*\*\*).*|(?i:xxx)|.*(?:\.\.\.|…|\*\*\*|xxxx).*"  # a placeholder
     r"|(?:~|\.\.?)/.*|(?:/[a-z.][\w.-]*){2,}/?|https?:.*"  # a path or an address
-    r"|(?:os|process|self|args|config|settings|env)\..*|[a-z_.]+[(\[].*"  # code
+    r"|(?:os|process|self|args|config|settings|env)\..*|[a-z_.]{3,}[(\[](?:[\"'].*|[\w.]*[)\]]?)"  # code
 )
 _ORDINARY = re.compile(
     r"[\w./~-]+\.[a-z]{2,5}|[\w.+-]+@[\w.-]+\.[\w:]+|[a-z]+://.*|(?:[\w.-]*/){2,}[a-z][\w.-]*"  # a file or an address
@@ -33,18 +33,19 @@ _PASSWORD = re.compile(r"(?=.*\d)(?:(?=.*[A-Za-z])\S{6,}|\d{6,10})|[A-Za-z]+[!@#
 _CODE = re.compile(
     r"\d{4,10}|\d{3,4}(?:[ -]\d{3,4})+|[A-Z\d]{6,12}|[A-Z\d]{3,6}(?:-[A-Z\d]{3,6})+|(?=.*\d)[a-z\d-]{4,24}"
 )
+_MAX_CODE_DIGITS = 10
 _APP_PASSWORD = re.compile(r"[a-z]{4}(?:[ -]?[a-z]{4}){3}")
 _UNPRONOUNCEABLE = re.compile(r"(?i)[^aeiouy\W\d]{5}|q[^u]|\b[^aeiouy\W\d]{4}\b|[jqxz].*[jqxz].*[jqxzv]")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SERIAL = re.compile(r"(?=.*[A-Z]\d+[A-Z])[A-Z\d]{4,8}(?:-[A-Z\d]{2,12}){2,}")
 _HEX = re.compile(r"[0-9a-fA-F]+")
 _MIN_KEY_CHARS = 12
-_MIN_KEY_SWITCH_RATE = 0.2
+_MIN_KEY_SWITCHES = 2  # A word with a number after it has one.
 
 _MIN_RANDOM_PART_CHARS = 14
 _MIN_RANDOM_SWITCH_RATE = 0.45
 
-_PASTED_TOKEN = r"[!-~]{12,}"
+_PASTED_TOKEN = re.compile(r"[!-~]{12,}")
 _SIGN_OF_A_PATH = r"/|\.[a-z]{2,5}$"
 _MIN_HEX_SECRET_CHARS = 24
 _COMMIT_ID_CHARS = 40
@@ -81,9 +82,15 @@ def looks_like_a_password(word: str) -> bool:
     return bool(_PASSWORD.fullmatch(word) or _is_random_letters(word)) and not is_ordinary(word)
 
 
+def is_unusual(word: str) -> bool:
+    """Whether a word has a digit among its letters or cannot be pronounced. That may be a name or a password."""
+    return any(map(str.isalpha, word)) and (_has_digit(word) or bool(_UNPRONOUNCEABLE.search(word)))
+
+
 def looks_like_a_code(word: str) -> bool:
     """Whether a word is like the codes that verify, pair or recover."""
-    return bool(_CODE.fullmatch(word)) and not is_ordinary(word)
+    is_phone_number = word.isdigit() and len(word) > _MAX_CODE_DIGITS
+    return bool(_CODE.fullmatch(word)) and not is_phone_number and not is_ordinary(word)
 
 
 def looks_like_a_key(word: str) -> bool:
@@ -98,7 +105,7 @@ def looks_like_a_key(word: str) -> bool:
     if not _has_digit(longest_part):
         return _switch_rate(longest_part) >= _MIN_RANDOM_SWITCH_RATE
     is_hex = bool(_HEX.fullmatch(longest_part)) and not longest_part.isdigit()
-    return is_hex or _switch_rate(longest_part) >= _MIN_KEY_SWITCH_RATE
+    return is_hex or _switches(longest_part.lower()) >= _MIN_KEY_SWITCHES
 
 
 def is_random(token: str) -> bool:
@@ -111,7 +118,7 @@ def is_random(token: str) -> bool:
 
 def is_opaque_token(word: str) -> bool:
     """Whether a word is a credential when it is pasted with nothing around it."""
-    if not re.fullmatch(_PASTED_TOKEN, word) or _UUID.fullmatch(word) or is_ordinary(word):
+    if not _PASTED_TOKEN.fullmatch(word) or _UUID.fullmatch(word) or is_ordinary(word):
         return False
     if _HEX.fullmatch(word):
         return len(word) >= _MIN_HEX_SECRET_CHARS and len(word) != _COMMIT_ID_CHARS
@@ -130,7 +137,10 @@ def _has_digit(word: str) -> bool:
 
 
 def _switch_rate(word: str) -> float:
+    return _switches(word) / len(word)
+
+
+def _switches(word: str) -> int:
     """How often neighbouring characters differ in class: digit, upper case or other."""
     classes = [(character.isdigit(), character.isupper()) for character in word]
-    switches = [left for left, right in pairwise(classes) if left != right]
-    return len(switches) / len(word)
+    return sum(left != right for left, right in pairwise(classes))

@@ -9,7 +9,7 @@ import ahocorasick
 
 from automemory.text import secret_looks as looks
 from automemory.text.lists import groups
-from automemory.text.secret_labels import Label, Secret, Sort, follows, labelled_secrets, words
+from automemory.text.secret_labels import Label, Secret, Sort, follows, labelled_secrets, names_a_credential, words
 
 MARK = looks.MARK
 MAX_REPEATED_VALUES = 50
@@ -64,9 +64,13 @@ def find_secrets(text: str, *, only_certain: bool = False) -> list[Secret]:
     """Where the secrets of a text are, repeats included. They may overlap."""
     # Only ASCII letters are lowered, since lowering others can change a text's length and so shift every position.
     lowered = text.encode("utf-8", "surrogatepass").lower()
+    needles = list(_needles().iter(lowered.decode("utf-8", "surrogatepass")))
+    has_long_token = _TOKEN_RUN in lowered.translate(_TOKEN_TABLE)
+    if not needles and not has_long_token:
+        return []
     labels: dict[int, Label] = {}  # by their ends, where the longest is found first
     shapes = set()
-    for last_position, (length, meaning) in _needles().iter(lowered.decode("utf-8", "surrogatepass")):
+    for last_position, (length, meaning) in needles:
         end = last_position + 1
         if isinstance(meaning, _Shape):
             shapes.add(meaning)
@@ -77,7 +81,7 @@ def find_secrets(text: str, *, only_certain: bool = False) -> list[Secret]:
         found += labelled_secrets(text, list(labels.values()))
     for shape in shapes:
         found += _of_shape(text, shape)
-    if _TOKEN_RUN in lowered.translate(_TOKEN_TABLE):
+    if has_long_token:
         found += [Secret(*match.span()) for match in _TOKEN.finditer(text) if looks.is_random(match[0])]
     if not found:
         return found
@@ -115,7 +119,8 @@ def asks_for_secret(text: str) -> bool:
     for sentence in re.split(_SENTENCE_END, ending):
         if _any_of("not_asking").search(sentence):
             continue
-        if _any_of("asked_for").search(sentence):
+        named = _any_of("asked_for").finditer(sentence)
+        if any(names_a_credential(sentence, Label(*match.span(), Sort.PASSWORD)) for match in named):
             was_named = True
             if _any_of("asking").search(sentence):
                 return True

@@ -96,6 +96,10 @@ def test_talk_about_secrets_is_no_secret(text):
     "marked",
     [
         "**Password:** «walnut77»",
+        "password: «Pixel123»",
+        "The password's «ginger55»",
+        "## Passwords\n\n### Router\n\n«!Otter5(Lamp)»\n\n### NAS\n\n«Badger-Lamp»\n\n## Shelves\n\nBilly80x202",
+        "| Card | PIN |\n|---|---|\n| sim | «4821» |",
         "«Gx7!rrt2» is the password for the NAS",
         "### API key\n\n```\n«9f3b7c1d5e8a20461b7d3f9c5a1e8b24»\n```",
         "The wifi password is:\n\n«sunflower»",
@@ -126,6 +130,7 @@ def test_exactly_the_secret_goes_wherever_its_label_stands(marked):
     "text",
     [
         "The cache key: user:profile:v2",
+        "Verification code sent to 13800138000",
         '"childSessionKey": "agent:main:subagent:67abe8b8-7850-465c-9eba-92cfd0a1b2c3"',
         "API密钥：SiliconFlow密钥放在环境变量里",
         "The API key is invalid for model Qwen3-32B.",
@@ -179,7 +184,7 @@ def test_a_password_that_is_split_from_its_label_stays_out_of_the_index(home, no
 
 
 def test_tidy_removes_only_what_is_surely_a_secret_and_shows_neither(home):
-    doubtful = "- The sheet is 1Bx7Kq2Lm9Zt4Vw8Rn3Yc6Hd\n- The password is laminated.\n"
+    doubtful = "- The sheet is 1Bx7Kq2Lm9Zt4Vw8Rn3Yc6Hd\n- API key: team2026alpha\n- The password is laminated.\n"
     home.write("workspace/memory/house.md", f"{doubtful}- Router password: Heron4-Lamp\n")
     shown = home.cli("tidy", "--apply").stdout
     assert "Heron4" not in shown
