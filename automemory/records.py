@@ -67,6 +67,9 @@ KINDS = _values(*Kind)
 PRIORITIES = _values(*Priority)
 STEPS = _values(StepName.ARCHIVE, StepName.BRIEF, StepName.CAPTURE, StepName.INDEX, StepName.DIGEST)
 CLOSED = _values(Status.RESOLVED, Status.WONT_FIX, Status.PROMOTED, Status.SUPERSEDED)
+# The heading, in a correction, of what the agent had said. Release 1 wrote the second.
+WRONG_SECTION = "Was wrong"
+WRONG_SECTIONS = (WRONG_SECTION, "Corrected")
 TEAM_SEARCHES = ("conversations", "skills", "wiki", "code")
 
 

@@ -11,7 +11,7 @@ from automemory.capture.origins import Origin
 from automemory.capture.supersede import Bearing, bearing, leads
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import Draft, ScopeEntries
-from automemory.records import PRIORITIES, Finding, Kind, Priority, Status
+from automemory.records import PRIORITIES, WRONG_SECTION, Finding, Kind, Priority, Status
 from automemory.text.dates import iso
 from automemory.text.similar import repeats, signature
 from automemory.text.terms import units
@@ -126,7 +126,7 @@ class EntryMerger:
             "keys": finding.key,
             "parts": _occurrence(finding) if finding.part else "",
         }
-        context_heading = "Corrected" if finding.kind == Kind.CORRECTION else "Context"
+        context_heading = WRONG_SECTION if finding.kind == Kind.CORRECTION else "Context"
         sections = {"Summary": finding.text, "Tried": finding.tried, context_heading: finding.context}
         entry_id = new_id(self._entries.folder.scope, finding.kind, _occurrence(finding), finding.time)
         draft = self._entries.add(entry_id, finding.kind, fields, sections)

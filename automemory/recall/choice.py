@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from automemory.index.rows import Row
 from automemory.recall.duplicates import entries_by_key
 from automemory.recall.hits import DIGEST_ORIGIN, Hit
-from automemory.records import Kind, Role
+from automemory.records import WRONG_SECTIONS, Kind, Role
 from automemory.scopes import ScopeKind
 from automemory.settings import Recall
 from automemory.text.plain import clip
@@ -44,7 +44,8 @@ def _has_better_copy(message: Row, entries: dict[str, Row]) -> bool:
 
 
 def _was_corrected(message: Row, entries: Iterable[Row]) -> bool:
-    return any(entry.text.endswith(f"Corrected: {message.text}") for entry in entries)
+    endings = tuple(f"{heading}: {message.text}" for heading in WRONG_SECTIONS)
+    return any(entry.text.endswith(endings) for entry in entries)
 
 
 def _is_from_conversation(row: Row, session: str | None) -> bool:

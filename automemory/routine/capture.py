@@ -31,6 +31,7 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
     """Capture the new turns of every conversation. Turns whose text is `unwanted` are marked as forgotten instead."""
     if not context.settings.capture.enabled:
         return Step(StepName.CAPTURE.value, {})
+    rules_of(context.settings.capture, context.home)  # A mistake in the rules is reported even if nothing is new.
     problems: list[str] = []
     warnings: list[str] = []
     batch = Batch(changes, home=context.home, agent=context.caller.agent, access=context.access)
@@ -78,12 +79,12 @@ def judged(
 
 
 def classifier_of(context: Context) -> "Classifier":
-    """A classifier that uses the default model until the embedding budget is spent, and the words alone otherwise."""
-    from automemory.capture.judge.budget import BudgetedModel, is_default_model
+    """A classifier that uses the embedding model until the embedding budget is spent, and the words alone otherwise."""
+    from automemory.capture.judge.budget import BudgetedModel, uses_known_model
     from automemory.capture.judge.classifier import Classifier
 
     settings = context.settings.embedding
-    if not (context.indexes.uses_vectors and is_default_model(settings)):
+    if not (context.indexes.uses_vectors and uses_known_model(settings)):
         return Classifier()
     model = BudgetedModel(partial(context.indexes.embedder, may_wait=True), settings.budget_seconds)
     return Classifier(model.embed)

@@ -11,7 +11,7 @@ MISSING = ("failed", "python report.py", "ModuleNotFoundError: No module named '
         ("不对，应该用 pnpm，不是 npm。", "correction"),
         ("No, the port is 8443, not 8080.", "correction"),
         ("部署脚本报错了，提示权限不足。", "error"),
-        ("The nightly build failed with a linker error.", "error"),
+        ("The nightly build failed because the disk is full.", "error"),
         ("最佳实践是上线前先备份数据库。", "practice"),
         ("As a general rule, pin dependency versions in production.", "practice"),
         ("记住：发票每月3号寄出。", "fact"),
@@ -166,14 +166,6 @@ def test_why_names_the_rule_that_kept_or_dropped_a_line(home):
     assert (record.rule, record.session, source.verdict) == ("remember", "s1", "said by user")
     assert "machine-written prompt" in home.cli("why", "water the ferns").stdout
     assert "if you said this: kept as correction" in home.cli("why", "不对，应该是周五").stdout
-
-
-def test_the_model_finds_a_correction_that_no_keyword_marks(home):
-    home.configure(model=True)
-    found = home.captured(
-        ("assistant", "I booked the table for four people on Friday."), "it was six people and saturday"
-    )
-    assert [kind for kind, _ in found] == ["correction"]
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,27 @@
 import time
 from collections.abc import Callable
 
-from automemory.embedding.embedders import DEFAULT_MODEL, Embedder, Vectors
+from automemory.capture.judge.classifier import Embedded
+from automemory.embedding.embedders import Embedder
+from automemory.embedding.models import GRANITE, MINILM
 from automemory.errors import UnavailableError
 from automemory.settings import Embedding
 
+KNOWN_MODELS = (GRANITE, MINILM)  # The classifier has weights for the vectors of these.
 
-def is_default_model(settings: Embedding) -> bool:
-    """Whether the configured model is the one whose vectors the classifier was trained on."""
-    name_without_owner = DEFAULT_MODEL.split("/")[1]
-    return settings.provider == "local" and name_without_owner in (settings.model or DEFAULT_MODEL)
+
+def uses_known_model(settings: Embedding) -> bool:
+    """Whether the settings name a model that the classifier has weights for, or leave the choice to us."""
+    return settings.provider == "local" and (not settings.model or _known_model(settings.model) is not None)
+
+
+def _known_model(description: str) -> str | None:
+    """A copy in a folder counts too, if the folder has the model's name."""
+    for model in KNOWN_MODELS:
+        name_without_owner = model.partition("/")[2]
+        if name_without_owner in description:
+            return model
+    return None
 
 
 class BudgetedModel:
@@ -22,17 +34,19 @@ class BudgetedModel:
         self._seconds_left = seconds
         self._is_loaded = False
 
-    def embed(self, text: str) -> Vectors | None:
+    def embed(self, text: str) -> Embedded | None:
         """The text's vector, or None if the time is spent or the model cannot be used."""
         if self._seconds_left <= 0:
             return None
         start = time.monotonic()
         try:
-            vector: Vectors = self._open_embedder().embed([text])[0]
+            embedder = self._open_embedder()
+            vector = embedder.embed([text])[0]
         except UnavailableError:  # The index step reports it.
             self._seconds_left = 0
             return None
         if self._is_loaded:  # The first call loads the model, which does not count.
             self._seconds_left -= time.monotonic() - start
         self._is_loaded = True
-        return vector
+        model = _known_model(embedder.fingerprint)
+        return Embedded(model, vector) if model else None

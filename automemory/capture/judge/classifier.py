@@ -1,112 +1,106 @@
-"""A small classifier for what keywords miss. `benchmarks/train_classifier.py` trains its weights.
+"""Estimates how likely a message is to last. `benchmarks/train_classifier.py` trains the weights.
 
-Each role has two sets of weights. "words" is linear in the features. "model" adds one hidden layer over the embeddings.
-The weights hold the features by name, so a change to `features` needs new training.
+It is a set of logistic regressions on a text's words, pairs of words and cues. Whether a message lasts is also read
+from its embedding, with weights for each model that we know. The weights hold the features by name, so a change to
+`features` or to the cues needs new training.
 """
 
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import pairwise
-from math import exp
+from math import exp, log
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from automemory.embedding.embedders import Vectors
-from automemory.records import Kind, Role
 
 WEIGHTS = Path(__file__).parent / "data" / "classifier.npz"
-# What it can find in each role's words, in the order of its outputs. One more output, the first, is for nothing.
-KINDS = {
-    Role.USER.value: (Kind.ERROR.value, Kind.CORRECTION.value, Kind.PRACTICE.value, Kind.FACT.value),
-    Role.ASSISTANT.value: (Kind.ERROR.value, Kind.PRACTICE.value),
-}
-# The summed weights are scaled by the number of features to this power, so that length alone does not decide.
-LENGTH_EXPONENT = -0.25
+WORDS_ONLY = "words"  # stands where a model's name would
+EMBEDDING_SHARE = 1 / 3  # of the odds that a message lasts; the words have the rest
 
 # A Chinese character, a number or a word.
 _UNIT = re.compile(r"[\u3400-\u9fff]|\d+|[^\s\u3400-\u9fff]+")
-_FIRST_CHINESE_CHARACTER = "\u3400"
-_READ_CHARS = 500
-_SHORT_WORD_CHARS = 3  # Two turns share words as short as "the" by chance.
-_MAX_SHARED_UNITS = 4
-_PREVIOUS_UNITS = 30
-_PREVIOUS_VECTOR_WEIGHT = 0.5
+_READ_CHARS = 1500
+_MAX_COUNTED_UNITS = 60  # Longer messages are likelier to hold something lasting, but a paste is no likelier still.
 
 
-def features(normal: str, cues: Iterable[str], previous: str) -> set[str]:
-    """Words, characters and their pairs; cues and rules; and how the text relates to the turn before."""
+class Chances(NamedTuple):
+    """What the classifier says of one text, each from 0 to 1."""
+
+    lasting: float  # The message holds something that is still useful in a month.
+    claim: float  # This part of a message is what lasts.
+    correction: float
+    practice: float
+    error: float
+
+
+class Reading(NamedTuple):
+    """What the classifier reads of a text."""
+
+    features: set[str]
+    length: float  # the logarithm of the number of words and characters
+
+
+def read(normal: str, cues: Iterable[str]) -> Reading:
+    """The words, the characters, their pairs and the cues of a normalised text."""
     units = _UNIT.findall(normal, 0, _READ_CHARS)
     found = set(units)
     found.update(map(" ".join, pairwise(units)))
     found.update([f"cue:{cue}" for cue in cues])
-    found.add(f"length:{len(units).bit_length()}")
-    if not previous:
-        return found
-    before = _UNIT.findall(previous[-_READ_CHARS:])
-    shared = [
-        unit for unit in found.intersection(before) if len(unit) > _SHORT_WORD_CHARS or unit > _FIRST_CHINESE_CHARACTER
-    ]
-    found.add(f"shared:{min(len(shared), _MAX_SHARED_UNITS)}")
-    found.update([f"before:{unit}" for unit in before[-_PREVIOUS_UNITS:]])
-    return found
+    return Reading(found, log(1 + min(len(units), _MAX_COUNTED_UNITS)))
 
 
-def dense_input(vector: Vectors, previous: Vectors | None) -> Vectors:
-    """What the hidden layer reads: the embeddings of a turn and of the one before, and how alike they are."""
-    if previous is None:
-        previous = np.zeros_like(vector)
-    similarity = vector @ previous
-    return np.concatenate([vector, previous * _PREVIOUS_VECTOR_WEIGHT, [similarity]], dtype=np.float32)
+class Embedded(NamedTuple):
+    """A text's vector, and the model that made it."""
+
+    model: str
+    vector: Vectors
 
 
 class Classifier:
-    """Estimates how likely a turn is to hold each kind of entry."""
+    """Judges by words alone, or by words and embeddings."""
 
-    def __init__(self, embed: Callable[[str], Vectors | None] = lambda _: None) -> None:
-        """`embed` gives the default model's vector of a text, or None when there is no model or no time for it."""
+    def __init__(self, embed: Callable[[str], Embedded | None] = lambda _: None) -> None:
+        """`embed` gives None when there is no model that we have weights for, or no time for it."""
         self._embed = embed
 
-    def chances(self, role: str, found: set[str], text: str = "", previous: str = "") -> dict[str, float]:
-        """The chance of each kind, given the features `found`. With no text, it judges by those alone."""
-        vector = self._vector(text)
-        if vector is None:
-            logits = _feature_logits(f"{role}.words", found)
-        else:
-            head = f"{role}.model"
-            logits = _feature_logits(head, found)
-            logits += _embedding_logits(head, dense_input(vector, self._vector(previous)))
-        odds = [exp(logit) for logit in logits.tolist()]
-        total = sum(odds)
-        return {kind: odd / total for kind, odd in zip(KINDS[role], odds[1:], strict=True)}
-
-    def _vector(self, text: str) -> Vectors | None:
-        if not text:
-            return None
-        return self._embed(text)
+    def chances(self, reading: Reading, text: str = "") -> Chances:
+        """With no `text`, nothing is embedded."""
+        weights = _load().weights
+        logits = _word_logits(reading)
+        model = WORDS_ONLY
+        embedded = self._embed(text) if text else None
+        if embedded:
+            model, vector = embedded
+            by_meaning = float(np.append(vector, [reading.length, 1]) @ weights[f"{model}.embedding"])
+            logits[0] += EMBEDDING_SHARE * (by_meaning - logits[0])
+        # In whole histories fewer messages last than among those trained on, and long ones more often than short ones.
+        slope, per_length, shift = weights[f"{model}.scale"].tolist()
+        logits[0] = slope * logits[0] + per_length * reading.length + shift
+        return Chances(*(1 / (1 + exp(-logit)) for logit in logits))
 
 
 class _Trained(NamedTuple):
-    weights: dict[str, Vectors]  # by names such as "user.words.bias"
-    vocabulary: dict[str, int]  # each feature's row in the sparse weights
+    weights: dict[str, Vectors]
+    vocabulary: dict[str, int]  # each feature's row in the weights named "features"
 
 
-def _feature_logits(head: str, found: set[str]) -> Vectors:
+def _word_logits(reading: Reading) -> list[float]:
     weights, vocabulary = _load()
-    rows = [row for row in map(vocabulary.get, found) if row is not None]
-    summed = np.ones(len(rows), np.float32) @ weights[f"{head}.sparse"].take(rows, axis=0)
-    scale = max(len(rows), 1) ** LENGTH_EXPONENT
-    logits: Vectors = summed * scale + weights[f"{head}.bias"]
+    rows = [row for row in map(vocabulary.get, reading.features) if row is not None]
+    summed = np.ones(len(rows), np.float32) @ weights["features"].take(rows, axis=0)
+    per_length, bias = weights["length"]
+    logits: list[float] = (summed * feature_scale(len(rows)) + per_length * reading.length + bias).tolist()
     return logits
 
 
-def _embedding_logits(head: str, dense: Vectors) -> Vectors:
-    weights = _load().weights
-    hidden = np.maximum(dense @ weights[f"{head}.hidden"] + weights[f"{head}.shift"], 0)
-    logits: Vectors = hidden @ weights[f"{head}.out"]
-    return logits
+def feature_scale(count: int) -> float:
+    """What each of a text's known features counts for, so that a long text does not win by their number."""
+    scale: float = max(count, 1) ** -0.5
+    return scale
 
 
 @cache

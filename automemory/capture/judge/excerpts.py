@@ -1,70 +1,64 @@
-"""Chooses the sentences of a turn that become the text of an entry."""
+"""Chooses the words of a turn that become the text of an entry or a suggestion."""
 
-from typing import TYPE_CHECKING
+from functools import reduce
 
-from automemory.capture.judge.classifier import KINDS, Classifier
-from automemory.records import Kind
+from automemory.capture.judge.claims import Claim, claims_in, joined
+from automemory.capture.judge.classifier import Classifier
+from automemory.capture.judge.rules import Rules
+from automemory.capture.judge.statements import Statement, reading_of
 from automemory.text.plain import one_line
 
-if TYPE_CHECKING:
-    from automemory.capture.judge.statements import Statement
-
-_MAX_ENTRY_CHARS = 600
+MAX_TEXT_CHARS = 600
 _MAX_TELLING_SENTENCES = 2
-_CHINESE_SENTENCE_ENDS = "。！？；"  # No space follows these.
+ASIDES = frozenset({"question", "asks", "offer"})
 
 
-def excerpt(statement: "Statement", kind: str, classifier: Classifier | None, *, one_of_several: bool) -> str:
-    """A short message whole, but for its side questions. Of a long one, the telling sentence and what explains it.
-
-    `one_of_several` says that the turn also holds an entry of another kind.
-    """
-    telling = statement.positions_of(kind)
-    stands_apart = bool(telling) and (one_of_several or kind == Kind.PRACTICE)
-    if "short" in statement.context and not stands_apart:
-        return _joined(statement, _without_asides(statement, kind, telling))
-    if not telling and classifier and kind in KINDS[statement.turn.role]:
-        telling = [_likeliest_sentence(statement, kind, classifier)]
-    telling = telling[:_MAX_TELLING_SENTENCES]
-    explaining = _explaining(statement, telling)
-    if one_of_several:
-        explaining -= {position for rule, position in statement.fired if rule.kind != kind}
-    return _joined(statement, sorted({*telling, *explaining}))
+def text_of(statement: Statement, positions: set[int]) -> str:
+    """These sentences, on one line."""
+    return one_line(joined([statement.sentences[position] for position in sorted(positions)]), MAX_TEXT_CHARS)
 
 
-def _without_asides(statement: "Statement", kind: str, telling: list[int]) -> list[int]:
-    """The positions of the sentences that are not beside the point. If none would be left, all stay."""
-    asides = _aside_cues(kind)
-    positions = range(len(statement.sentences))
-    kept = [position for position in positions if position in telling or statement.cues[position].isdisjoint(asides)]
-    return kept or list(positions)
+def with_explanation(statement: Statement, telling: set[int], apart: set[int]) -> set[int]:
+    """The telling sentences and what explains them: all of a brief message, else the sentence after each."""
+    first_few = set(sorted(telling)[:_MAX_TELLING_SENTENCES])
+    candidates = set(range(len(statement.sentences)))
+    if "brief" not in statement.context:
+        candidates &= {position + 1 for position in first_few}
+    explaining = {position for position in candidates - apart if _is_to_the_point(statement, position)}
+    return first_few | explaining
 
 
-def _aside_cues(kind: str) -> set[str]:
-    if kind == Kind.CORRECTION:  # "Why did you use npm?" is the correction itself.
-        return set()
-    if kind == Kind.FACT:
-        return {"question", "request"}
-    return {"question"}
+def around(statement: Statement, telling: set[int]) -> str:
+    """The telling sentences with their explanation, on one line."""
+    return text_of(statement, with_explanation(statement, telling, apart=set()))
 
 
-def _likeliest_sentence(statement: "Statement", kind: str, classifier: Classifier) -> int:
-    def chance(position: int) -> float:
-        return classifier.chances(statement.turn.role, statement.sentence_features(position))[kind]
-
-    return max(range(len(statement.sentences)), key=chance)
-
-
-def _explaining(statement: "Statement", telling: list[int]) -> set[int]:
-    """The position after each telling sentence, unless a question or an offer stands there."""
-    following = {position + 1 for position in telling if position + 1 < len(statement.sentences)}
-    return {position for position in following if statement.cues[position].isdisjoint({"question", "offer"})}
+def likeliest_part(statement: Statement, classifier: Classifier) -> str:
+    """A short message whole, since whoever reviews it needs the context. Of a long one, the likeliest claims."""
+    if "short" in statement.context:
+        return text_of(statement, set(range(len(statement.sentences))))
+    claims = claims_in(statement.sentences, statement.rules)
+    return fitted({claim: claim_chance(claim, statement.rules, classifier) for claim in claims})
 
 
-def _joined(statement: "Statement", positions: list[int]) -> str:
-    text = ""
-    for position in positions:
-        if text and text[-1] not in _CHINESE_SENTENCE_ENDS:
-            text += " "
-        text += statement.sentences[position]
-    return one_line(text, _MAX_ENTRY_CHARS)
+def fitted(chances: dict[Claim, float]) -> str:
+    """The likeliest of these claims that fit into one text, in their order."""
+    room = MAX_TEXT_CHARS
+    chosen: set[Claim] = set()
+    for claim in sorted(chances, key=chances.__getitem__, reverse=True):
+        if len(claim.text) < room or not chosen:
+            chosen.add(claim)
+            room -= len(claim.text) + len(", ")
+    whole = reduce(Claim.followed_by, [claim for claim in chances if claim in chosen])
+    return one_line(whole.text, MAX_TEXT_CHARS)
+
+
+def claim_chance(claim: Claim, rules: Rules, classifier: Classifier | None) -> float:
+    """How likely a claim is to be the part of its message that lasts."""
+    if classifier is None:
+        return 0
+    return classifier.chances(reading_of(claim.text, rules)).claim
+
+
+def _is_to_the_point(statement: Statement, position: int) -> bool:
+    return statement.cues[position].isdisjoint(ASIDES | {"courtesy"})

@@ -15,14 +15,15 @@ from automemory.settings import Capture
 
 _BUNDLED_FOLDER = Path(__file__).parent / "data"
 NOTHING = "nothing"  # the kind of a rule, or of a verdict, that makes no entry
-# Cues that come from a turn's place in the conversation, not from its words.
-CONTEXT_CUES = ("reply", "short")
+# Cues that come from a turn's place and shape, not from its words.
+CONTEXT_CUES = ("reply", "short", "brief", "explained", "document")
 
 _FILE_KEYS = ("version", "replace", "classifier", "cues", "remove", "rule")
-_RULE_KEYS = ("name", "kind", "phrases", "when", "unless", "roles", "sure")
+_RULE_KEYS = ("name", "kind", "phrases", "when", "unless", "roles", "sure", "chance")
 _SPEAKING_ROLES = [Role.USER.value, Role.ASSISTANT.value]
 _PHRASE_SEPARATOR = re.compile(r" \| |\n")
 _CACHED_FILES = 8
+_OWN_RULE_CHANCE = 0.25  # for a rule of the user's that says only `sure = false`
 
 
 class Rule(NamedTuple):
@@ -34,6 +35,7 @@ class Rule(NamedTuple):
     unless: frozenset[str]
     roles: tuple[str, ...]
     sure: bool  # the classifier cannot overrule it
+    chance: float | None  # how likely the message must be to last, for a rule that is not sure to make an entry
 
     def fires(self, cues: set[str]) -> bool:
         """Whether the rule holds for a sentence with these cues."""
@@ -120,8 +122,13 @@ def _parse_rule(table: dict[str, Any], cues: dict[str, set[str]], *, sure_by_def
     roles = tuple(_as_list(table.get("roles", _SPEAKING_ROLES)))
     _require_known(unless.union(*when), (*cues, *CONTEXT_CUES))
     _require_known(roles, _SPEAKING_ROLES)
-    sure = table.get("sure", sure_by_default)
-    return Rule(name=name, kind=table["kind"], when=tuple(when), unless=unless, roles=roles, sure=sure)
+    chance = table.get("chance")
+    if chance is not None and not (isinstance(chance, int | float) and 0 <= chance <= 1):
+        raise ValueError(f'the "chance" of the rule "{name}" must be a number from 0 to 1.')
+    sure = table.get("sure", sure_by_default and chance is None)
+    if sure_by_default and not sure and chance is None:
+        chance = _OWN_RULE_CHANCE
+    return Rule(name=name, kind=table["kind"], when=tuple(when), unless=unless, roles=roles, sure=sure, chance=chance)
 
 
 def _as_list(value: str | list[str]) -> list[str]:

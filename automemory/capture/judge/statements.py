@@ -1,32 +1,22 @@
-"""Judges one spoken turn: which kinds of entry it holds, and in which sentences."""
+"""One spoken turn, read once: its sentences, the cues in each, and the rules that fire on them."""
 
 from functools import cached_property
 from typing import NamedTuple
 
-from automemory.capture.judge.classifier import Classifier, features
+from automemory.capture.judge.claims import word_count
+from automemory.capture.judge.classifier import Reading, read
 from automemory.capture.judge.cues import normalised
-from automemory.capture.judge.excerpts import excerpt
-from automemory.capture.judge.rules import NOTHING, Rule, Rules
-from automemory.markdown.logs import logged_text
+from automemory.capture.judge.rules import Rule, Rules
 from automemory.records import Kind, Role, Turn
-from automemory.text.plain import one_line
 from automemory.text.sentences import sentences, unquoted
 
-KEEP_CHANCE = 0.5
 _SHORT_CHARS = 400
+_BRIEF_CHARS = 200
+_MIN_EXPLAINED_WORDS = 4
 # Of a long message, only the first and the last sentences are read.
 _FIRST_SENTENCES = 20
 _LAST_SENTENCES = 10
-_READ_PREVIOUS_CHARS = 300
-_COMPARED_SENTENCE_CHARS = 100
-
-
-class Verdict(NamedTuple):
-    """An entry that a turn holds or, with the kind NOTHING, the reason why it holds none."""
-
-    kind: str
-    rule: str
-    text: str = ""
+_MIN_DOCUMENT_LINES = 3
 
 
 class Firing(NamedTuple):
@@ -37,13 +27,12 @@ class Firing(NamedTuple):
 
 
 class Statement:
-    """A turn, read once: its sentences, the cues in each, and the rules that fire on them."""
+    """What the rules and the classifier know of a turn."""
 
     def __init__(self, turn: Turn, previous: Turn | None, rules: Rules) -> None:
         """`previous` is the reply that a user's turn answers."""
         self.turn = turn
-        self.previous = previous
-        self._rules = rules
+        self.rules = rules
         self.context = _context_cues(turn, previous)
         self.sentences: list[str] = []
         self.cues: list[set[str]] = []  # of each sentence
@@ -53,80 +42,52 @@ class Statement:
             cues = rules.cue_finder.find(normal) | self.context
             # What follows "summarise this email:" is somebody else's words.
             if "pasted" in cues and turn.role == Role.USER:
-                self.context.add("pasted")
                 break
             self.sentences.append(sentence)
             self.cues.append(cues)
             self._normals.append(normal)
         self.all_cues: set[str] = self.context.union(*self.cues)
+        self.own_sentences = self._count_own_sentences()
+        if self._reads_like_a_document():
+            for cues in (self.all_cues, *self.cues):
+                cues.add("document")
 
     @cached_property
     def fired(self) -> list[Firing]:
         """Each rule that fires, once for each sentence that it fires on, in the order of the rules."""
         fired = []
-        for rule in self._rules.rules:
+        for rule in self.rules.rules:
             # Most rules lack their first cue in the whole turn, which spares a look at each sentence.
             if self.turn.role in rule.roles and rule.when[0] & self.all_cues:
-                fired += [Firing(rule, position) for position, cues in enumerate(self.cues) if rule.fires(cues)]
+                # Somebody else's words can tell of a failure, but cannot instruct.
+                read = self.cues if rule.kind == Kind.ERROR else self.cues[: self.own_sentences]
+                fired += [Firing(rule, position) for position, cues in enumerate(read) if rule.fires(cues)]
         return fired
 
     @cached_property
-    def features(self) -> set[str]:
-        """What the classifier reads of the whole turn."""
-        previous = ""
-        if self.previous:
-            previous = normalised(self.previous.text[-_READ_PREVIOUS_CHARS:])
-        rules = [f"rule {rule.name}" for rule, _ in self.fired]
-        return features("".join(self._normals), [*self.all_cues, *rules], previous)
+    def reading(self) -> Reading:
+        """What the classifier reads of the whole turn. Where it stands in its conversation does not count."""
+        return read("".join(self._normals), self.all_cues - self.context)
 
-    def sentence_features(self, position: int) -> set[str]:
-        """What the classifier would read if this sentence were a short turn of its own."""
-        rules = [f"rule {firing.rule.name}" for firing in self.fired if firing.position == position]
-        return features(self._normals[position], [*self.cues[position], "short", *rules], "")
+    def _count_own_sentences(self) -> int:
+        """How many sentences come before a "she wrote:" or a "the school sent this"."""
+        if self.turn.role == Role.USER:
+            for position, cues in enumerate(self.cues):
+                if "relayed" in cues or {"handing_over", "colon"} <= cues:
+                    return position
+        return len(self.sentences)
 
-    def first_rule_for(self, kind: str) -> Rule | None:
-        """The first rule of this kind that fires."""
-        for rule, _ in self.fired:
-            if rule.kind == kind:
-                return rule
-        return None
-
-    def positions_of(self, kind: str) -> list[int]:
-        """The positions of the sentences on which rules of this kind fire."""
-        return [position for rule, position in self.fired if rule.kind == kind]
-
-    def relays(self, text: str) -> bool:
-        """Whether the text draws on what stands after a "she wrote:"."""
-        for position, cues in enumerate(self.cues):
-            if "relayed" in cues:
-                relayed = self.sentences[position:]
-                return any(one_line(sentence)[:_COMPARED_SENTENCE_CHARS] in text for sentence in relayed)
-        return False
+    def _reads_like_a_document(self) -> bool:
+        """People who write several lines themselves mention themselves or the agent. A manual or a listing does not."""
+        if self.turn.role != Role.USER or self.turn.text.count("\n") + 1 < _MIN_DOCUMENT_LINES:
+            return False
+        return self.all_cues.isdisjoint({"speaker", "lead_in", "told_to_remember", "standing_told"})
 
 
-def judge(statement: Statement, classifier: Classifier | None) -> list[Verdict]:
-    """Sure rules decide. The rest is for the classifier or, without one, for the other rules."""
-    if not statement.sentences:
-        return [Verdict(NOTHING, "only quoted or pasted text")]
-    if dropping := statement.first_rule_for(NOTHING):
-        return [Verdict(NOTHING, dropping.name)]
-    rule_by_kind = _found_by_rules(statement, only_sure=classifier is not None)
-    reason = "no rule fired"
-    if classifier:
-        kind, chance = _likeliest_kind(statement, classifier)
-        reason = f"classifier {chance:.2f} for {kind}"
-        if chance >= KEEP_CHANCE and _is_plausible(statement, kind):
-            agreeing = statement.first_rule_for(kind)
-            rule_by_kind.setdefault(kind, agreeing.name if agreeing else reason)
-    kinds = _kinds_to_keep(statement, list(rule_by_kind))
-    if not kinds:
-        return [Verdict(NOTHING, reason)]
-    verdicts: dict[str, Verdict] = {}
-    for kind in kinds:
-        text = excerpt(statement, kind, classifier, one_of_several=len(kinds) > 1)
-        if text not in verdicts:  # The same words make one entry, of the kind that was found first.
-            verdicts[text] = Verdict(kind, rule_by_kind[kind], text)
-    return list(verdicts.values())
+def reading_of(text: str, rules: Rules) -> Reading:
+    """What the classifier reads of a part of a message."""
+    normal = normalised(unquoted(text))
+    return read(normal, rules.cue_finder.find(normal))
 
 
 def _context_cues(turn: Turn, previous: Turn | None) -> set[str]:
@@ -135,6 +96,10 @@ def _context_cues(turn: Turn, previous: Turn | None) -> set[str]:
         cues.add("reply")
     if len(turn.text) <= _SHORT_CHARS:
         cues.add("short")
+    if len(turn.text) <= _BRIEF_CHARS:
+        cues.add("brief")
+    if word_count(turn.text[:_BRIEF_CHARS]) >= _MIN_EXPLAINED_WORDS:
+        cues.add("explained")
     return cues
 
 
@@ -143,42 +108,3 @@ def _sentences_to_read(text: str) -> list[str]:
     if len(said) <= _FIRST_SENTENCES + _LAST_SENTENCES:
         return said
     return said[:_FIRST_SENTENCES] + said[-_LAST_SENTENCES:]
-
-
-def _found_by_rules(statement: Statement, *, only_sure: bool) -> dict[str, str]:
-    """Each kind that a rule finds, with the name of its first rule. The kinds of later rules come first."""
-    rule_by_kind = {}
-    for rule, _ in reversed(statement.fired):
-        if rule.sure or not only_sure:
-            rule_by_kind[rule.kind] = rule.name
-    return rule_by_kind
-
-
-def _likeliest_kind(statement: Statement, classifier: Classifier) -> tuple[str, float]:
-    """The kind that the classifier favours, and its chance."""
-    previous = logged_text(statement.previous) if statement.previous else ""
-    chances = classifier.chances(statement.turn.role, statement.features, logged_text(statement.turn), previous)
-    kind = max(chances, key=chances.__getitem__)
-    return kind, chances[kind]
-
-
-def _is_plausible(statement: Statement, kind: str) -> bool:
-    """A correction needs something to correct, and a plain request is a task, not a fact."""
-    if kind == Kind.CORRECTION:
-        return statement.previous is not None
-    if kind == Kind.FACT and all("request" in cues for cues in statement.cues):
-        return statement.first_rule_for(Kind.FACT) is not None
-    return True
-
-
-def _kinds_to_keep(statement: Statement, kinds: list[str]) -> list[str]:
-    if not kinds:
-        return kinds
-    if Kind.CORRECTION in kinds:
-        # The right value is part of the correction. Only a sentence of its own makes a second entry.
-        correcting = statement.positions_of(Kind.CORRECTION) or [0]
-        elsewhere = {rule.kind for rule, position in statement.fired if position not in correcting}
-        kinds = [kind for kind in kinds if kind == Kind.CORRECTION or kind in elsewhere]
-    if statement.turn.role != Role.USER:
-        kinds = [kind for kind in kinds if kind not in (Kind.CORRECTION, Kind.FACT)]
-    return kinds

@@ -12,7 +12,7 @@ from automemory.capture.merger import Effect, EntryMerger
 from automemory.capture.origins import Origin
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.markdown.suggestion_folder import SuggestionFolder
-from automemory.records import Finding, Kind, Record
+from automemory.records import WRONG_SECTION, Finding, Kind, Record
 from automemory.settings import Settings
 from automemory.state.changes import Changes
 from automemory.text.dates import iso, now, parse_time
@@ -74,7 +74,7 @@ class Suggestion(NamedTuple):
             rule=draft.get("rule"),
             priority=draft.get("priority") or None,
             tried=draft.section("Tried"),
-            context=draft.section("Corrected") or draft.section("Context"),
+            context=draft.section(WRONG_SECTION) or draft.section("Context"),
             suggested=True,
             score=self.score,
             part=part_of(draft.summary),

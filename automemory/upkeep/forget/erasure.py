@@ -10,13 +10,13 @@ from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
-from automemory.records import Kind
+from automemory.records import WRONG_SECTIONS, Kind
 from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
 _BOM = "\ufeff"
 _OUR_MARKER = "<!-- automemory:"
 # The sections of an entry that repeat the words of another message.
-_QUOTING_SECTIONS = ("Corrected", "Context")
+_QUOTING_SECTIONS = (*WRONG_SECTIONS, "Context")
 
 
 class Cut(NamedTuple):

@@ -7,7 +7,8 @@ from datetime import date
 
 from automemory.capture.judge.classifier import Classifier
 from automemory.capture.judge.rules import Rules
-from automemory.capture.judge.statements import Statement, judge
+from automemory.capture.judge.statements import Statement
+from automemory.capture.judge.verdicts import judge
 from automemory.home import files
 from automemory.markdown import logs
 from automemory.markdown.entries import Entry, bare_lines
