@@ -27,6 +27,8 @@ from automemory.text.dates import parse_time
 if TYPE_CHECKING:
     # Entry points take the types that are imported with `as` from here, for their own annotations.
     from automemory.background.open_stores import OpenStores
+    from automemory.capture.review.applying import Decided as Decided
+    from automemory.capture.review.queue import Said
     from automemory.prompt.turn import PreparedTurn
     from automemory.recall.symbols import Symbol
     from automemory.routine.index import IndexOutcome as IndexOutcome
@@ -244,9 +246,9 @@ class Memory:
 
     def get(self, id: str) -> Record:
         """The record with this id. One that the caller may not read is as absent as one that does not exist."""
-        from automemory.upkeep.entries.browse import find
+        from automemory.upkeep.entries.browse import find_any
 
-        return self._call(find, id, self._context.access.readable()).record
+        return self._call(find_any, id).record
 
     def list(
         self, kind: str | None = None, scope: str | None = None, limit: int | None = None, *, archived: bool = False
@@ -307,13 +309,6 @@ class Memory:
 
         return self._call(resolve, id, fix)
 
-    def review(self, scope: str | None = None) -> builtins.list[Record]:
-        """The suggestions that wait for a decision, best first. Only the owner, in private, sees any."""
-        from automemory.capture.review.queue import reviewable_scopes, waiting
-
-        suggestions = self._call(waiting, reviewable_scopes(self._context, scope))
-        return [suggestion.record for suggestion in suggestions]
-
     def forget(
         self,
         ids: str | Iterable[str] = (),
@@ -330,8 +325,7 @@ class Memory:
         from automemory.upkeep.forget.forget import forget
 
         day = None if before is None else _parse_day(before)
-        id_list = [ids] if isinstance(ids, str) else list(ids)
-        return self._call(forget, id_list, query, scope, day, dry_run)
+        return self._call(forget, _listed(ids), query, scope, day, dry_run)
 
     @property
     def forget_caveat(self) -> str:
@@ -357,6 +351,51 @@ class Memory:
         from automemory.upkeep.entries.undo import undo
 
         return self._call(undo, id)
+
+    # Suggestions
+
+    def review(self, scope: str | None = None) -> builtins.list[Record]:
+        """The suggestions that wait for a decision, best first. Only the owner, in private, sees any."""
+        from automemory.capture.review.queue import reviewable_scopes, waiting
+
+        suggestions = self._call(waiting, reviewable_scopes(self._context, scope))
+        return [suggestion.record for suggestion in suggestions]
+
+    def count_suggestions(self) -> dict[str, int]:
+        """How many suggestions wait, by scope. The agent's projects are counted too."""
+        from automemory.capture.review.queue import count_waiting
+
+        return self._call(count_waiting)
+
+    def source_of(self, suggestion: Record) -> Said:
+        """The message that a suggestion came from, and the reply before that."""
+        from automemory.capture.review.queue import Said, find_suggestion, source_of
+
+        found = self._call(find_suggestion, suggestion.id)
+        return self._call(source_of, found) if found else Said()
+
+    def accept(self, ids: str | Iterable[str], text: str | None = None) -> builtins.list[Decided]:
+        """Make entries of the suggestions with these ids. `text` is the owner's own wording for the entry."""
+        from automemory.capture.review.applying import apply_decisions
+        from automemory.capture.review.decisions import Action, Decision
+
+        wordings = () if text is None else (text,)
+        decisions = [Decision(one, Action.KEEP, wordings) for one in _listed(ids)]
+        return self._call(apply_decisions, decisions, checks_support=False)
+
+    def dismiss(self, ids: str | Iterable[str]) -> builtins.list[Decided]:
+        """Drop the suggestions with these ids. What they say is not suggested again."""
+        from automemory.capture.review.applying import apply_decisions
+        from automemory.capture.review.decisions import Action, Decision
+
+        return self._call(apply_decisions, [Decision(one, Action.DROP) for one in _listed(ids)])
+
+    def apply_decisions(self, text: str | bytes) -> builtins.list[Decided]:
+        """Carry out decisions that are written as JSON: all of them or, if one is wrong, none."""
+        from automemory.capture.review.applying import apply_decisions
+        from automemory.capture.review.decisions import parse_decisions
+
+        return self._call(apply_decisions, parse_decisions(text))
 
     # Moving between homes and programs
 
@@ -552,6 +591,10 @@ def caller_of(
     if owner is None:
         owner = is_owner(None, user or "", group, home.owner_ids(agent))
     return Caller(agent=agent, session=session, user=user, project=project, group=group, owner=bool(owner))
+
+
+def _listed(ids: str | Iterable[str]) -> list[str]:
+    return [ids] if isinstance(ids, str) else list(ids)
 
 
 def _parse_day(given: date | str) -> date:

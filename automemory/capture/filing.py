@@ -13,8 +13,8 @@ from automemory.capture.sharing import Placed, place
 from automemory.home.access import Access
 from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
-from automemory.records import Finding
-from automemory.scopes import GLOBAL
+from automemory.records import Finding, Kind
+from automemory.scopes import GLOBAL, ScopeKind
 from automemory.state.changes import Changes
 
 MIN_SCORE_TO_PROMOTE = 0.3  # An order such as "run the tests" comes back often, and is still not worth keeping.
@@ -79,9 +79,8 @@ class Filing:
 
     def absorb(self, suggestion: Suggestion, entry: Filed) -> None:
         """Remove a suggestion, and count on an entry each time that it was said."""
-        merger = self._merger(entry.scope)
         for occurrence in suggestion.occurrence_findings():
-            merger.count_on(entry.draft, occurrence)
+            self._count_on(entry, occurrence)
         suggestion.draft.removed = True
 
     def suggestions(self, scope: str) -> ScopeSuggestions:
@@ -100,7 +99,11 @@ class Filing:
 
     def entry_repeated_by(self, finding: Finding, scope: str) -> Filed | None:
         """The entry that says the same as a finding, in its own scope or where it would be shared."""
-        for placed in [Placed(finding, scope), *self._place(finding._replace(suggested=False), scope)]:
+        places = [Placed(finding, scope)]
+        if finding.kind != Kind.ERROR:  # The shared copy of an error never takes a fix, so it cannot stand for one.
+            as_entry = self._place(finding._replace(suggested=False), scope)
+            places += [placed for placed in as_entry if placed.scope != scope]
+        for placed in places:
             if draft := repeated_in_any_kind(self._merger(placed.scope), placed.finding):
                 return Filed(placed.scope, draft)
         return None
@@ -115,33 +118,42 @@ class Filing:
         suggestions = self.suggestions(scope)
         earlier = suggestions.repeated_by(finding)
         if entry := self.entry_repeated_by(finding, scope):
-            self._count_on(entry, finding)
+            self._report(self._count_on(entry, finding), entry.scope, finding.kind)
             if earlier:
                 self.absorb(earlier, entry)
         elif earlier is None:
-            if not self.dismissals.has(finding) and suggestions.add(finding):
+            if self._may_suggest(finding, scope) and suggestions.add(finding):
                 self.suggestion_counts["suggestions"] += 1
         elif _is_evidence(finding, earlier):
             first, second = sorted([earlier.finding, finding], key=lambda said: said.time)
             entry = self.enter(first, scope, Evidence.CAME_BACK)
             self.absorb(earlier, entry)
-            self._merger(entry.scope).count_on(entry.draft, second)
+            self._count_on(entry, second)
         elif suggestions.count(earlier, finding) == Effect.REPEATED:
             self.suggestion_counts["repeats"] += 1
 
     def _amend(self, amendment: Finding, scope: str) -> None:
-        suggestions = self.suggestions(scope)
-        if failure := suggestions.repeated_by(amendment):
+        if failure := self.suggestions(scope).repeated_by(amendment):
             if not amendment.fix:
-                suggestions.amend(amendment)
+                failure.explain(amendment.context)
                 return
             self.absorb(failure, self.enter(failure.finding, scope, Evidence.FIXED))
         for placed in self._place(amendment._replace(suggested=False), scope):
             self._merger(placed.scope).fold(placed.finding)
 
-    def _count_on(self, entry: Filed, finding: Finding) -> None:
+    def _may_suggest(self, finding: Finding, scope: str) -> bool:
+        """A conversation's own scope is gone before anybody could review it."""
+        return not ScopeKind.SESSION.includes(scope) and not self.dismissals.has(finding)
+
+    def _count_on(self, entry: Filed, finding: Finding) -> Effect:
+        """Count a finding on an entry, and on the entry's shared copy if it has one."""
         effect = self._merger(entry.scope).count_on(entry.draft, finding)
-        self._report(effect, entry.scope, finding.kind)
+        if effect == Effect.REPEATED and finding.kind == Kind.ERROR:
+            for copy in self._place(finding._replace(suggested=False), entry.scope)[1:]:
+                merger = self._merger(copy.scope)
+                if draft := merger.repeated_by(copy.finding):
+                    merger.count_on(draft, copy.finding)
+        return effect
 
     def _report(self, effect: Effect, scope: str, kind: str) -> None:
         if effect == Effect.ADDED:
@@ -165,8 +177,6 @@ def _is_evidence(finding: Finding, earlier: Suggestion) -> bool:
     first = earlier.finding
     if Origin.GUEST in (finding.source, first.source):
         return False
-    # A conversation that was forked or resumed starts with copies of the old messages.
-    is_copy = finding.key in earlier.keys or finding.time.replace(microsecond=0) == first.time
-    if is_copy or finding.session == first.session:
+    if finding.key in earlier.keys or finding.session == first.session:
         return False
     return max(finding.score, earlier.score) >= MIN_SCORE_TO_PROMOTE

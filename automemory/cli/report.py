@@ -10,6 +10,8 @@ def render_report(report: Report, language: str) -> str:
     lines = [say(language, heading, agent=report.agent)]
     for step in report.steps:
         lines.append(f"  {_summary(step, language)}")
+        if count := step.counts.get("suggestions"):
+            lines.append(f"    {say(language, 'new_suggestions', count=count)}")
         lines += [f"    {say(language, 'warning', text=text)}" for text in step.warnings]
         lines += [f"    {say(language, 'problem', text=text)}" for text in step.problems]
     return "\n".join(lines)

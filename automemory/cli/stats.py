@@ -3,9 +3,10 @@
 import click
 
 from automemory.cli import options
-from automemory.cli.output import show_json, show_table
+from automemory.cli.output import finish, show, show_json, show_table
 from automemory.memory import Memory
 from automemory.records import KINDS
+from automemory.text.wording import say
 
 
 @click.command()
@@ -23,3 +24,7 @@ def stats(memory: Memory, as_json: bool) -> None:
         return
     rows = [(scope, *count_by_kind.values()) for scope, count_by_kind in counts.items()]
     show_table(("scope", *KINDS), rows)
+    problems = memory.problems
+    if waiting := sum(memory.count_suggestions().values()):
+        show(say(memory.settings.language, "waiting_suggestions", count=waiting))
+    finish([*problems, *memory.problems])

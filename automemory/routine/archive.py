@@ -10,6 +10,7 @@ from automemory.errors import AutomemoryError, describe
 from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
+from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.records import Kind, Status, Step, StepName
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
@@ -33,6 +34,8 @@ def archive(context: Context, changes: Changes) -> Step:
         with _failure_added_to(problems):
             if context.indexes.keywords([scope]).has_resolved_errors(scope):
                 counts["errors"] += _move_resolved_errors(home.folders(scope), settings.language, changes)
+        with _failure_added_to(problems):
+            _drop_expired_suggestions(context, scope, changes)
     if not changes.dry_run:
         _expire_sessions(home)
     return Step(StepName.ARCHIVE.value, counts, problems=tuple(problems))
@@ -57,6 +60,14 @@ def _failure_added_to(problems: list[str]) -> Iterator[None]:
         yield
     except (OSError, AutomemoryError) as error:
         problems.append(describe(error))
+
+
+def _drop_expired_suggestions(context: Context, scope: str, changes: Changes) -> None:
+    """Saving leaves them out. Their code is imported only where there are suggestions."""
+    if SuggestionFolder.of(context.home.root, scope).path.exists():
+        from automemory.capture.filing import Filing
+
+        Filing(context.home, context.caller.agent, context.access).suggestions(scope).save(changes)
 
 
 def _move_old_logs(folders: list[Folder], oldest_live: date, changes: Changes) -> int:

@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 from automemory.capture.filing import Evidence, Filed, Filing
 from automemory.capture.review.decisions import Action, Decision
-from automemory.capture.review.queue import reviewable_scopes, source_of
+from automemory.capture.review.queue import plain_id, reviewable_scopes, source_of
 from automemory.capture.review.suggestions import Suggestion, part_of
 from automemory.capture.review.wordings import check_support, cleaned
 from automemory.context import Context
-from automemory.errors import AutomemoryError, UsageError
+from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.records import ENTRY_KINDS, Finding, Kind, Priority, Status
 from automemory.state.changes import Changes, changing
-from automemory.text.plain import one_line
 
-_MAX_ID_CHARS = 200
 _MAX_WORDINGS = 10
 _PRIORITIES: dict[str, str] = {Kind.CORRECTION: Priority.HIGH.value, Kind.ERROR: Priority.MEDIUM.value}
 
@@ -65,14 +63,16 @@ class _Review:
         self._filing = Filing(context.home, context.caller.agent, context.access)
         self._waiting: dict[str, Suggestion] = {}
         for scope in scopes:
-            self._waiting |= {one.id.upper(): one for one in self._filing.suggestions(scope).waiting}
+            suggestions = self._filing.suggestions(scope)
+            context.problems += map(describe, suggestions.unreadable)
+            self._waiting |= {one.id.upper(): one for one in suggestions.waiting}
         self._became: dict[str, Filed] = {}  # the entry of each suggestion that has been kept or merged
 
     def decide(self, decisions: Sequence[Decision]) -> list[Decided]:
         """Carry out the decisions, and say what each did. One that names a target waits for that target's own."""
         pending: dict[str, Decision] = {}
         for decision in decisions:
-            plain = decision._replace(id=_plain_id(decision.id), target=_plain_id(decision.target))
+            plain = decision._replace(id=plain_id(decision.id), target=plain_id(decision.target))
             if plain.id not in self._waiting:
                 raise AutomemoryError(f"no suggestion has the id {plain.id!r}. `automemory review --json` lists them.")
             if pending.setdefault(plain.id, plain) != plain:
@@ -165,13 +165,8 @@ class _Review:
             finding = suggestion.finding
             source = "\n".join([finding.text, finding.tried, finding.context, *source_of(self._context, suggestion)])
             for wording in wordings:
-                check_support(wording, source)
+                check_support(wording, source, is_failure=finding.kind == Kind.ERROR)
         return wordings
-
-
-def _plain_id(given: str) -> str:
-    """A heading shows the id in brackets."""
-    return one_line(given, _MAX_ID_CHARS).strip("[]").upper()
 
 
 def _waits_for_target(decision: Decision, pending: dict[str, Decision]) -> bool:

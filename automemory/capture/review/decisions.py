@@ -14,7 +14,7 @@ MAX_DECISIONS_CHARS = 5_000_000
 _SHOWN_CHARS = 60
 _EXAMPLE = '[{"id": "FACT-20260405-1a2b3c4d", "action": "keep", "text": "An optional new wording."}]'
 _THINKING = re.compile(r"(?s)\A\s*<think>.*?</think>")  # what a reasoning model writes before its answer
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~)[\w ]*\r?\n(?P<body>.*?)^[ \t]*\1")
+_FENCE = re.compile(r"```|~~~")
 
 
 class Action(StrEnum):
@@ -48,9 +48,9 @@ class Decision(NamedTuple):
     target: str = ""  # the id of the entry or suggestion that it merges into, or supersedes
 
 
-def parse_decisions(text: str) -> list[Decision]:
+def parse_decisions(text: str | bytes) -> list[Decision]:
     """Read an array of decisions, or an object that has one under "decisions". Raises UsageError for anything else."""
-    stated = _json_in(text)
+    stated = _json_in(text if isinstance(text, str) else _decoded(text))
     if isinstance(stated, dict):
         stated = stated.get("decisions", [stated])
     if not isinstance(stated, list):
@@ -66,16 +66,21 @@ def parse_decisions(text: str) -> list[Decision]:
     return decisions
 
 
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError:
+        raise UsageError("the decisions are not text in UTF-8. Save the file in that encoding.") from None
+
+
 def _json_in(text: str) -> object:
-    """The JSON in a text, which may stand in a code fence."""
+    """The JSON in a text, which may stand in one code fence."""
     if len(text) > MAX_DECISIONS_CHARS:
         raise UsageError(f"the decisions are longer than the limit of {MAX_DECISIONS_CHARS:,} characters.")
     text = _THINKING.sub("", text.removeprefix("\ufeff"))
-    fenced = list(_FENCED.finditer(text))
-    if len(fenced) > 1:
-        raise UsageError("the decisions stand in several code fences. Put them all in one array.")
-    if fenced:
-        text = fenced[0]["body"]
+    if not text.lstrip().startswith(("[", "{")) and (fence := _FENCE.search(text)):
+        fenced = text[fence.end() :].rpartition(fence[0])[0]
+        text = fenced.removeprefix("json").removeprefix("JSON")
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -1,13 +1,19 @@
 """The suggestions that a caller may review, and the messages that they came from."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from automemory.capture.filing import Filing
 from automemory.capture.origins import Origin
 from automemory.capture.review.suggestions import Suggestion, best_first
 from automemory.context import Context
-from automemory.errors import AutomemoryError, describe
+from automemory.errors import describe
 from automemory.markdown.suggestion_folder import scopes_with_suggestions
+from automemory.scopes import ScopeKind
+from automemory.state.registered_transcripts import registered_transcripts
+from automemory.text.plain import one_line
+
+_MAX_ID_CHARS = 200
 
 
 class Said(NamedTuple):
@@ -31,12 +37,30 @@ def waiting(context: Context, scopes: list[str]) -> list[Suggestion]:
     filing = Filing(context.home, context.caller.agent, context.access)
     found = []
     for scope in scopes:
-        try:
-            found += filing.suggestions(scope).waiting
-        except (OSError, AutomemoryError) as error:
-            context.problems.append(describe(error))
-    current = [one for one in found if not context.access.expired(one.scope, one.record.time)]
-    return best_first(current)
+        suggestions = filing.suggestions(scope)
+        context.problems += map(describe, suggestions.unreadable)
+        found += suggestions.waiting
+    return best_first(found)
+
+
+def count_waiting(context: Context) -> dict[str, int]:
+    """How many suggestions wait in each scope that the caller reads, and in each project that the agent works in."""
+    scopes = reviewable_scopes(context)
+    if context.caller.private and context.access.enabled:
+        transcripts = registered_transcripts(context.home.root, context.caller.agent)
+        scopes += [ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts if project]
+    return dict(Counter(suggestion.scope for suggestion in waiting(context, list(dict.fromkeys(scopes)))))
+
+
+def find_suggestion(context: Context, suggestion_id: str) -> Suggestion | None:
+    """The suggestion with this id, if the caller sees one."""
+    wanted = plain_id(suggestion_id)
+    return next((one for one in waiting(context, reviewable_scopes(context)) if one.id.upper() == wanted), None)
+
+
+def plain_id(given: str) -> str:
+    """An id as it is compared: in capitals, and without the brackets in which a heading shows it."""
+    return one_line(given, _MAX_ID_CHARS).strip("[]").upper()
 
 
 def source_of(context: Context, suggestion: Suggestion) -> Said:

@@ -23,6 +23,7 @@ _RECURRENCE_WEIGHT = 0.1
 _AGE_WEIGHT = 0.1
 _AGE_HALF_LIFE = timedelta(days=30)
 _PART_HASH_CHARS = 6
+_HISTORY = ("suggested", "count", "last_seen", "keys", "parts")  # the fields that say when a suggestion was said
 
 
 class Suggestion(NamedTuple):
@@ -106,6 +107,11 @@ class Suggestion(NamedTuple):
         latest = self.draft.last_seen or first.time
         return [first, *(first._replace(key=key, time=latest) for key in self.keys[1:])]
 
+    def explain(self, context: str) -> None:
+        """Add to a failure what the agent made of it, unless it has that already."""
+        if context and not self.draft.section("Context"):
+            self.draft.sections["Context"] = context
+
     def rank(self) -> float:
         """Higher for a better score, for more occurrences and for a more recent message."""
         present = now()
@@ -118,15 +124,21 @@ class ScopeSuggestions:
     """Changes a scope's suggestions in memory. The caller saves them."""
 
     def __init__(self, home: Path, scope: str, settings: Settings, rules: Rules, agent: str) -> None:
-        """Read the scope's file. Raises the error of one that cannot be read."""
+        """Read the scope's file. If it cannot be read, nothing waits, and saving a change raises the error."""
+        folder = SuggestionFolder.of(home, scope)
+        self.path = folder.path
         self._scope = scope
         self._rules = rules
         self._agent = agent
         self._limit = settings.capture.max_suggestions
-        self._stored = ScopeEntries([SuggestionFolder.of(home, scope)], settings.language)
-        if self._stored.unreadable:
-            raise self._stored.unreadable[0]
-        self._expired = self._set_aside_expired(settings.capture.suggestion_days)
+        self._days = settings.capture.suggestion_days
+        self._stored = ScopeEntries([folder], settings.language)
+        self.unreadable = self._stored.unreadable
+        # The expired drafts are kept apart, so that nothing is folded into them.
+        self._expired = [one.draft for one in self.waiting if self._has_expired(one)]
+        for draft in self._expired:
+            draft.removed = True
+        self._stored.drafts = [draft for draft in self._stored.drafts if not draft.removed]
 
     @property
     def waiting(self) -> list[Suggestion]:
@@ -161,9 +173,18 @@ class ScopeSuggestions:
             suggestion.draft.fields |= {"score": f"{best_score:.2f}", "suggested": iso(now())}
         return effect
 
-    def amend(self, amendment: Finding) -> None:
-        """Add to a suggested failure what the agent made of it."""
-        self._merger.fold(amendment)
+    def adopt(self, other: Suggestion) -> bool:
+        """Take over a suggestion of another home as it is, unless it is known or expired. Return whether it was new."""
+        if self._has_expired(other) or self.repeated_by(other.finding):
+            return False
+        adopted = self.add(other.finding)
+        if adopted is None:
+            return False
+        adopted.draft.fields |= {name: other.draft.get(name) for name in _HISTORY if other.draft.get(name)}
+        is_free = all(draft.id != other.id for draft in self._stored.drafts)
+        if other.scope == self._scope and other.draft.get("format") and is_free:
+            adopted.draft.id = other.id
+        return True
 
     def save(self, changes: Changes) -> None:
         """Write what has changed, without the expired suggestions, and without the lowest if there are too many."""
@@ -179,17 +200,12 @@ class ScopeSuggestions:
     def _merger(self) -> EntryMerger:
         return EntryMerger(self._stored, self._rules, self._agent, supersedes=False)
 
-    def _set_aside_expired(self, days: int) -> list[Draft]:
-        """Take the expired drafts out, so that nothing is folded into them. With 0 days, none expires."""
-        present = now()
-        expired = []
-        for suggestion in self.waiting:
-            age = present - (suggestion.suggested_at or present)
-            if days and age.days >= days:
-                suggestion.draft.removed = True
-                expired.append(suggestion.draft)
-        self._stored.drafts = [draft for draft in self._stored.drafts if not draft.removed]
-        return expired
+    def _has_expired(self, suggestion: Suggestion) -> bool:
+        """With 0 days none expires, and neither does one that was written by hand without a date."""
+        suggested_at = suggestion.suggested_at
+        if not self._days or suggested_at is None:
+            return False
+        return (now() - suggested_at).days >= self._days
 
 
 def best_first(suggestions: list[Suggestion]) -> list[Suggestion]:
@@ -208,6 +224,7 @@ def repeated_in_any_kind(merger: EntryMerger, finding: Finding) -> Draft | None:
     if finding.kind != Kind.ERROR:
         kinds += [Kind.FACT.value, Kind.CORRECTION.value, Kind.PRACTICE.value, Kind.LEARNING.value]
     for kind in dict.fromkeys(kinds):
-        if draft := merger.repeated_by(finding._replace(kind=kind)):
+        # Without its key, the finding also meets what was made from its own turn.
+        if draft := merger.repeated_by(finding._replace(kind=kind, key="")):
             return draft
     return None

@@ -11,6 +11,7 @@ from automemory.text.wrappers import strip_injected
 
 MAX_WORDING_CHARS = 2000
 _MIN_SHARED_TERMS = 0.25  # of a wording's terms. The others make it stand alone, or say the same in other words.
+_SUBJECTS = "user owner assistant agent 用户 主人 助手"  # Any wording may name these, so they show no likeness.
 
 
 def cleaned(wording: str) -> str:
@@ -23,12 +24,14 @@ def cleaned(wording: str) -> str:
     return text
 
 
-def check_support(wording: str, source: str) -> None:
-    """Raise UsageError unless the wording retells its source."""
+def check_support(wording: str, source: str, *, is_failure: bool = False) -> None:
+    """Raise UsageError unless the wording retells its source. A failure's may speak of errors, after its start."""
+    lowered = wording.lower().replace("’", "'")
     for phrase in chain.from_iterable(groups("model_errors").values()):
-        if phrase in wording.lower() and phrase not in source.lower():
+        is_found = lowered.startswith(phrase) if is_failure else phrase in lowered
+        if is_found and phrase not in source.lower():
             raise UsageError("the wording is an error message or a refusal, and no statement.")
-    own_terms = set(terms(wording))
+    own_terms = set(terms(wording)).difference(terms(_SUBJECTS))
     shared = own_terms & set(terms(source))
     if not shared or len(shared) < _MIN_SHARED_TERMS * len(own_terms):
         raise UsageError("the wording has too little to do with its source message. `automemory store` takes any text.")

@@ -8,6 +8,7 @@ from contextlib import closing
 from http import HTTPStatus
 from pathlib import Path
 
+from automemory.capture.review.queue import count_waiting
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.external.team.client import TeamClient
@@ -65,6 +66,7 @@ def agent_checks(context: Context) -> Iterator[Check]:
         "transcripts": _check_transcripts(context),
         "model": _check_model(context.settings, context.indexes),
         "index": _check_index(context),
+        "suggestions": _check_suggestions(context),
         "team": _check_team(context.settings, agent),
         "queues": _check_queues(context.home, context.settings, agent),
     }
@@ -185,6 +187,15 @@ def _check_index(context: Context) -> Iterator[Check]:
         yield _warn("index", detail, fix="automemory index")
     else:
         yield _ok("index", detail)
+
+
+def _check_suggestions(context: Context) -> Iterator[Check]:
+    waiting = sum(count_waiting(context).values())
+    for problem in context.problems:
+        yield _fail("suggestions", problem, fix="fix that file")
+    context.problems.clear()
+    if waiting:
+        yield _ok("suggestions", f"{waiting} waiting; `automemory review` goes through them")
 
 
 def _check_team(settings: Settings, agent: str) -> Iterator[Check]:

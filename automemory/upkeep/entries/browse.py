@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError
-from automemory.index.rows import Row
-from automemory.records import ENTRY_KINDS, KINDS, Kind, Record
+from automemory.index.rows import Row, rows_of
+from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
 from automemory.scopes import ScopeKind
 from automemory.text.plain import one_line
 
@@ -27,6 +27,22 @@ def find(context: Context, record_id: str, scopes: list[str]) -> Row:
         choices = ", ".join(row.id for row in rows[:_MAX_IDS_SHOWN])
         raise UsageError(f"{len(rows)} entries have the id {record_id}. Give one of: {choices}.")
     return rows[0]
+
+
+def find_any(context: Context, record_id: str) -> Row:
+    """The record or else the suggestion with this id, in any scope that the caller reads."""
+    try:
+        return find(context, record_id, context.access.readable())
+    except UsageError:
+        raise
+    except AutomemoryError:
+        from automemory.capture.review.queue import find_suggestion
+
+        suggestion = find_suggestion(context, record_id)
+        if suggestion is None:
+            raise
+    record = suggestion.record
+    return rows_of([Passage(record, searched=record.text, keys=tuple(suggestion.keys))])[0]
 
 
 def listed(context: Context, kind: str | None, scope: str | None, limit: int | None, archived: bool) -> list[Record]:

@@ -12,6 +12,7 @@ from automemory.external.team.outbox import Outbox
 from automemory.home import files
 from automemory.home.folders import Folder, log_day
 from automemory.home.home import Home
+from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.records import Kind, StepName
 from automemory.routine.capture import capture
 from automemory.routine.digest import digest
@@ -25,7 +26,7 @@ from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.dates import week_end
 from automemory.text.plain import one_line
 from automemory.text.secrets import redact
-from automemory.upkeep.entries.browse import find
+from automemory.upkeep.entries.browse import find_any
 from automemory.upkeep.forget.erasure import Cut, erase
 from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
@@ -92,7 +93,7 @@ def _check_request(ids: Sequence[str], query: str | None, scope: str | None, bef
 
 
 def _select_by_id(context: Context, ids: Sequence[str]) -> ForgetSelection:
-    rows = [find(context, record_id, context.access.readable()) for record_id in ids]
+    rows = [find_any(context, record_id) for record_id in ids]
     for row in rows:
         context.access.writable(row.scope)  # This raises if the caller may only read the record.
     return ForgetSelection.of_rows(rows)
@@ -114,6 +115,9 @@ def _files_to_search(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Pa
         for folder in home.folders(scope):
             for path in sorted(_files_in(folder)):
                 yield folder, path
+        suggestions = SuggestionFolder.of(home.root, scope)
+        if suggestions.path.exists():
+            yield suggestions, suggestions.path
 
 
 def _files_in(folder: Folder) -> set[Path]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from automemory.capture.filing import Filing
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.grouping import grouped
@@ -23,6 +24,7 @@ from automemory.upkeep.transfer.foreign import Dialect, ImportedEntry, check_imp
 from automemory.upkeep.transfer.lancedb_tables import read_tables
 from automemory.upkeep.transfer.merge import FileMerger
 from automemory.upkeep.transfer.snapshot import ExportedFile, Snapshot, read_snapshot
+from automemory.upkeep.transfer.suggestions import merge_suggestions
 
 MAX_IMPORT_BYTES = 500_000_000
 _ENTRIES_PER_FILE = 10_000  # This keeps each file far below the size limit.
@@ -76,20 +78,28 @@ def _import_snapshot(context: Context, source: str, snapshot: Snapshot, scope: s
     known = 0
     problems = []
     with changing(context.home.root, "import", dry_run) as changes:
-        merger = FileMerger(context.home, context.indexes, context.settings.language, changes)
-        for position, row in enumerate(snapshot.rows, 1):
+        handled = HandledKeys(context.home.root)
+        # What an export holds in spite of its own list is another part of a message, and was meant to stay.
+        forgotten_since = handled.keys(FORGOTTEN).difference(snapshot.forgotten)
+        merger = FileMerger(context.home, context.indexes, context.settings.language, changes, forgotten_since)
+        filing = Filing(context.home, context.caller.agent, context.access)
+        filing.dismissals.add_hashes(snapshot.dismissed)
+        # The suggestions come last, so that they meet the imported entries.
+        for position, row in enumerate([*snapshot.rows, *snapshot.suggestions], 1):
             try:
                 file = ExportedFile.from_row(row)
-                if scope and file.scope != GLOBAL:
-                    file = file._replace(scope=scope)
-                merged = merger.merge(file)
+                target = scope if scope and file.scope != GLOBAL else file.scope
+                if position <= len(snapshot.rows):
+                    merged = merger.merge(file._replace(scope=target))
+                else:
+                    merged = merge_suggestions(filing, file, target, forgotten_since)
             except (OSError, UnicodeError, AutomemoryError) as error:
                 problems.append(f"{source}, row {position}: {describe(error)}")
                 continue
-            added[file.scope] += merged.added
+            added[target] += merged.added
             known += merged.known
+        filing.save_suggestions(changes)
         if not dry_run:
-            handled = HandledKeys(context.home.root)
             handled.add(FORGOTTEN, snapshot.forgotten)
             handled.save()
     return Imported(source=source, added=_without_zeros(added), known=known, skipped=0, problems=problems)

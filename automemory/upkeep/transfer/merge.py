@@ -44,8 +44,9 @@ class Merged(NamedTuple):
 class FileMerger:
     """Adds the records of exported files to a home, except those whose ids it already has."""
 
-    def __init__(self, home: Home, indexes: Indexes, language: str, changes: Changes) -> None:
-        """`language` chooses the template with which a new file starts."""
+    def __init__(self, home: Home, indexes: Indexes, language: str, changes: Changes, forgotten: set[str]) -> None:
+        """`language` chooses the template of a new file. What came from the `forgotten` keys is left out."""
+        self._forgotten = forgotten
         self._home = home
         self._indexes = indexes
         self._language = language
@@ -59,7 +60,7 @@ class FileMerger:
         text = redact_file(file.text)
         known_ids = self._known_ids(file.scope)
         found = passages(folder, path, text.encode())
-        new = [passage for passage in found if passage.record.id not in known_ids]
+        new = [passage for passage in found if passage.record.id not in known_ids and not self._is_forgotten(passage)]
         if len(new) == len(found) and not path.exists():
             addition = text
             header = ""
@@ -71,6 +72,9 @@ class FileMerger:
             self._changes.append(path, addition, header)
         known_ids.update(passage.record.id for passage in new)
         return Merged(added=len(new), known=len(found) - len(new))
+
+    def _is_forgotten(self, passage: Passage) -> bool:
+        return not self._forgotten.isdisjoint(passage.keys[:1])
 
     def _known_ids(self, scope: str) -> set[str]:
         if scope not in self._ids_by_scope:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from automemory.capture.review.dismissals import Dismissals
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.home import files
+from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.markdown.suggestion_folder import SuggestionFolder, scopes_with_suggestions
 from automemory.scopes import ScopeKind
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
@@ -39,25 +42,32 @@ class Snapshot(NamedTuple):
 
     rows: list[object]  # not checked yet, so that a bad one can be reported while the others go in
     forgotten: list[str]
+    suggestions: list[object]  # rows too, with one file to a scope
+    dismissed: list[str]
 
 
 def export(context: Context, scope: str | None, everything: bool) -> dict[str, object]:
     """Export one scope, the readable ones, or `everything`. Knowledge bases are the user's folders, and stay out."""
     if everything:
         context.access.require_owner()
-        scopes = context.home.scopes()
+        scopes = list(dict.fromkeys([*context.home.scopes(), *scopes_with_suggestions(context.home.root)]))
     else:
         scopes = context.access.readable(scope)
     exported: list[ExportedFile] = []
     for name in scopes:
         if not ScopeKind.BASE.includes(name):
             exported += _files_of(context.home, name, context.problems)
+    private = context.caller.private
+    suggestions = _suggestion_files(context.home, scopes, context.problems) if private else []
+    dismissed = Dismissals(context.home.root).hashes if private else set()
     return {
         "format": FORMAT,
         "version": VERSION,
         "exported": iso(now()),
         "files": [file._asdict() for file in exported],
         "forgotten": sorted(HandledKeys(context.home.root).keys(FORGOTTEN)),
+        "suggestions": [file._asdict() for file in suggestions],
+        "dismissed": sorted(dismissed),
     }
 
 
@@ -69,18 +79,37 @@ def read_snapshot(path: Path, document: object) -> Snapshot | None:
     rows = document.get("files")
     if version != VERSION or not isinstance(rows, list):
         raise AutomemoryError(f"{path}: export version {version!r} is not known. Upgrade automemory.")
-    return Snapshot(rows, _valid_keys(document.get("forgotten")))
+    suggestions = document.get("suggestions")
+    return Snapshot(
+        rows=rows,
+        forgotten=_valid_keys(document.get("forgotten")),
+        suggestions=suggestions if isinstance(suggestions, list) else [],
+        dismissed=_valid_keys(document.get("dismissed")),
+    )
 
 
 def _files_of(home: Home, scope: str, problems: list[str]) -> Iterator[ExportedFile]:
     for folder in home.folders(scope):
-        for path in map(Path, sorted(folder.files())):
-            try:
-                text = redact_file(files.read_text(path))
-            except (OSError, AutomemoryError) as error:
-                problems.append(describe(error))
-                continue
-            yield ExportedFile(scope, str(path.relative_to(folder.root)), text)
+        yield from _read(folder, [Path(path) for path in sorted(folder.files())], problems)
+
+
+def _suggestion_files(home: Home, scopes: list[str], problems: list[str]) -> list[ExportedFile]:
+    exported: list[ExportedFile] = []
+    for scope in scopes:
+        folder = SuggestionFolder.of(home.root, scope)
+        if folder.path.exists():
+            exported += _read(folder, [folder.path], problems)
+    return exported
+
+
+def _read(folder: Folder, paths: list[Path], problems: list[str]) -> Iterator[ExportedFile]:
+    for path in paths:
+        try:
+            text = redact_file(files.read_text(path))
+        except (OSError, AutomemoryError) as error:
+            problems.append(describe(error))
+            continue
+        yield ExportedFile(folder.scope, str(path.relative_to(folder.root)), text)
 
 
 def _valid_keys(listed: object) -> list[str]:
