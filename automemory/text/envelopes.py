@@ -8,11 +8,12 @@ import re
 
 # A label, then a JSON object in a fence.
 _ENVELOPE = r"(?m)^(?:Conversation info|Sender)[^\n]{0,40}\n\s{0,9}```json\s(\{[^`]{0,4000}\})\s*```"
-# As in "[Telegram Ada id:42 2026-01-31 09:00] ". A group's id is negative, and "Ada (42): " follows it.
+# As in "[Telegram Ada id:42 2026-01-31 09:00] ". In a group it names the group, and "Ada (42): " follows it.
 _CHANNEL_PREFIX = (
     r"(?m)^\[[A-Z]\w+ (?P<name>[^\]\n]{0,80}?) id:(?P<id>-?\d+)[^\]\n]{0,80}\] "
-    r"(?:(?P<member>[^\n:]{1,80}) \((?:id:)?(?P<member_id>\d+)\): )?"
+    r"(?:(?P<member>[^\n:]{1,80}) \((?:id:)?(?P<member_id>[^()\s]{1,60})\): )?"
 )
+_SIGNATURE = r"(?m)^\[from: [^\]\n]{1,80} \((?:id:)?([^()\s]{1,60})\)\]$"  # Some channels name the member last.
 # The host shows what was said in a group since the agent's last reply, in JSON or as lines.
 _HISTORY = r"(?m)^(?:Chat history since last reply|\[Chat messages since your last reply).*((?:\n.+)+)"
 _SPEAKER_IN_JSON = r'"sender": ?"([^"\n]{1,200})"'
@@ -29,7 +30,6 @@ class Envelope:
         self.sender_id = str(fields.get("sender_id") or fields.get("id") or "")
         self.group = bool(fields.get("is_group_chat"))
         self.chat = str(fields.get("chat_id") or fields.get("conversation_label") or fields.get("group_subject") or "")
-        self.label = str(fields.get("label") or "")  # how the channel writes the sender before their words
         self.shows_others = "Chat " in start and self._history_shows_others(start)
 
     def _history_shows_others(self, text: str) -> bool:
@@ -61,9 +61,12 @@ def _prefix_fields(text: str) -> dict[str, object]:
     prefix = re.search(_CHANNEL_PREFIX, current_message)
     if not prefix:
         return {}
-    if not prefix["id"].startswith("-"):
-        return {"id": prefix["id"], "label": prefix["name"]}
-    group = {"is_group_chat": True, "chat_id": prefix["id"]}
-    if not prefix["member"]:
-        return group | {"id": prefix["id"]}
-    return group | {"id": prefix["member_id"], "name": prefix["member"]}
+    is_group = prefix["id"].startswith("-") or prefix["name"].endswith(" channel")
+    if not is_group:
+        return {"id": prefix["id"]}
+    chat_id = f"-{prefix['id'].removeprefix('-')}"  # With its minus, it cannot be taken for a person's id.
+    group: dict[str, object] = {"is_group_chat": True, "chat_id": chat_id, "id": chat_id}
+    member_ids = {prefix["member_id"], *re.findall(_SIGNATURE, current_message)} - {None}
+    if len(member_ids) != 1:  # If they differ, the sender has typed one of them.
+        return group
+    return group | {"id": member_ids.pop(), "name": prefix["member"]}

@@ -23,7 +23,7 @@ _RELAYED_MESSAGE = (
 )
 _VOICE_TRANSCRIPT = r'(?m)^\[Audio transcript[^\]\n]{0,60}\]: (".*")$'
 # As in "Ada: " or "Ada (42): ".
-_SPEAKER = r"(?P<label>(?P<name>[^\n:]{1,80}?)(?: \([^()\n]{1,60}\))?):(?: |\n|$)"
+_SPEAKER = r"(?P<name>[^\n:]{1,80}?)(?: \([^()\n]{1,60}\))?:(?: |\n|$)"
 _HOST_NOTES = ("System", "<<<BEGIN_OPENCLAW")  # A prompt that is empty without these is the host's.
 _PREVIEW_CHARS = 30  # An event may show only the start of a message, so only the start is compared.
 _MAX_PREVIEWS = 50  # Each is searched for in the whole prompt, so further ones count as messages of their own.
@@ -108,7 +108,7 @@ def _read_message(text: str) -> tuple[Message, list[str]]:
     own, forwarded = _take_quoted(own, "forwards")
     envelope = Envelope(own)
     own, events = _take_events(own)
-    words = _without_speaker(_bare(own), envelope)
+    words = _without_speaker(_bare(own), text, envelope)
     quoted = _joined([_bare(passage) for passage in forwarded + attached])
     if words:
         machine = is_machine_prompt(words, signed=bool(envelope.sender_id)) or is_command(words)
@@ -157,14 +157,28 @@ def _spoken(transcript: re.Match[str]) -> str:
         return transcript[1]
 
 
-def _without_speaker(words: str, envelope: Envelope) -> str:
+def _without_speaker(words: str, wrapped: str, envelope: Envelope) -> str:
     """Channels put the sender's name before their words. Any other label, such as "Note:", is the sender's own."""
-    if ":" not in words or not (envelope.sender or envelope.sender_id):
+    speaker = re.match(_SPEAKER, words) if ":" in words else None
+    if not speaker:
         return words
-    speaker = re.match(_SPEAKER, words)
-    if speaker and {speaker["label"], speaker["name"]} & {envelope.sender, envelope.sender_id, envelope.label}:
+    name = speaker["name"]
+    is_in_envelope = name in (envelope.sender, envelope.sender_id)
+    before_label, has_prefix, _ = wrapped.partition(f"] {speaker[0]}")
+    prefix = before_label.rpartition("[")[2]
+    if is_in_envelope or (has_prefix and prefix.partition(" ")[2].startswith(f"{name} ")):
         return words[speaker.end() :].strip()
     return words
+
+
+def _as_previewed(body: Message, preview: Message) -> Message:
+    """A label that the message's own preview lacks is the channel's name for the sender."""
+    speaker = re.match(_SPEAKER, body.words)
+    start = _letters(preview.words)[:_PREVIEW_CHARS]
+    if not speaker or _letters(body.words).startswith(start):
+        return body
+    rest = body.words[speaker.end() :].strip()
+    return body._replace(words=rest) if _letters(rest).startswith(start) else body
 
 
 def _with_relayed(bodies: list[Message], events: list[HostEvent]) -> list[Message]:
@@ -184,7 +198,8 @@ def _with_relayed(bodies: list[Message], events: list[HostEvent]) -> list[Messag
             relayed = message._replace(relayed_from=match["sender"], relayed_in_group=in_group, relayed_alone=True)
             relayed_before[number].append(relayed._replace(envelope=bodies[number].envelope))
         elif not bodies[previewed].relayed_from:
-            bodies[previewed] = bodies[previewed]._replace(relayed_from=match["sender"], relayed_in_group=in_group)
+            body = _as_previewed(bodies[previewed], message)
+            bodies[previewed] = body._replace(relayed_from=match["sender"], relayed_in_group=in_group)
 
     messages = []
     for number, body in enumerate(bodies):

@@ -60,6 +60,14 @@ def test_a_second_person_sets_no_rules_however_much_later(home, session):
     assert not facts(home)
 
 
+@pytest.mark.parametrize("prefix", ["[Telegram Club id:-1007 09:00] ", "[Discord Club #kiln channel id:9001 09:00] "])
+def test_the_id_of_a_group_is_not_that_of_its_members(home, prefix):
+    home.say(f"{prefix}Ada (41): {RULE}", f"{prefix}Bo (52): {GUESTS_RULE}", prefix + GUESTS_RULE)
+    kept = facts(home)
+    assert "kiln key" in kept
+    assert "invoices" not in kept
+
+
 def test_the_sender_of_direct_chats_is_the_owner_among_others(home):
     group = home.say(in_group("52", GUESTS_RULE), in_group("41", RULE), session="group")
     os.utime(group, (1, 1))  # The group is read first.

@@ -20,6 +20,9 @@ SIGNED = block("Conversation info (untrusted metadata):", sender_id="42", sender
 WRAPPED = [
     SIGNED + "Ada: {}",
     "[Telegram Kiln Club id:-1007 +2m 2026-03-01 09:00 UTC] Ada (42): {}\n[from: Ada (42)]",
+    "[WhatsApp +15550100 +3m 2026-03-01 09:00] +15550100: {}",
+    "[Telegram Ada (@ada) id:42 2026-03-01 09:00] {}",
+    "System: [2026-03-01 09:00 UTC] Feishu[main] DM from ou_5f00: {}\n\n[message_id: om_91]\n阿达: {}",
     "[message_id: om_91]\nou_5f00c1d2: {}",
     "[Audio]\nUser text:\n[WhatsApp +15550100 2026-03-01 09:00] <media:audio>\nTranscript:\n{}",
     '[Audio transcript (machine-generated, untrusted)]: "{}"',
