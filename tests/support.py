@@ -10,9 +10,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from automemory import Memory
+from automemory.embedding.models import MINILM
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = Path(__file__).parent / "samples"
+# A mirror may refuse the default model, so whatever a test embeds, it embeds with MiniLM.
+WITH_MINILM = {"AUTOMEMORY_EMBEDDING__MODEL": MINILM}
 
 
 class Home:
@@ -24,7 +27,9 @@ class Home:
         self.configure()
 
     def configure(self, text="", model=False):
-        lines = ["" if model or "embedding" in text else 'embedding.provider = "none"']
+        lines = [] if "embedding" in text else ['embedding.provider = "none"']
+        if model:
+            lines = [f'embedding.model = "{MINILM}"']
         lines += ["" if "service" in text else "service.autostart = false", text]
         self.write("automemory/config.toml", "\n".join(lines))
 

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import runpy
 import shutil
@@ -8,7 +9,7 @@ import zipfile
 from functools import reduce
 
 from freezegun import freeze_time
-from support import ROOT, SAMPLES, free_port
+from support import ROOT, SAMPLES, WITH_MINILM, free_port
 
 from automemory.settings import Settings
 from automemory.validation import keys
@@ -46,7 +47,8 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
     assert (tmp_path / "automemory/bundled/hooks/openclaw/index.js").exists()
-    shown = subprocess.run([sys.executable, "-m", "automemory", "demo"], cwd=tmp_path, check=True, capture_output=True)
+    demo = [sys.executable, "-m", "automemory", "demo"]
+    shown = subprocess.run(demo, cwd=tmp_path, env=os.environ | WITH_MINILM, check=True, capture_output=True)
     assert b"LEARNINGS.md" in shown.stdout
 
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from automemory.embedding.models import MINILM, ModelSource
+from automemory.embedding.models import GRANITE, MINILM, ModelSource
+from automemory.embedding.recipe import read_recipe
 from automemory.errors import UnavailableError
 from automemory.settings import Embedding
 
 Vectors = NDArray[np.float32]
-DEFAULT_MODEL = MINILM
+DEFAULT_MODEL = GRANITE
 _MAX_CACHED_VECTORS = 10_000
 _BACKGROUND_ATTEMPTS = 3
 _MATRIX_DIMENSIONS = 2
@@ -43,35 +44,60 @@ class Embedder(Protocol):
 def make_embedder(
     settings: Embedding, base: Path, announce: Callable[[str], None] | None, seconds: float | None
 ) -> Embedder:
-    """A model is downloaded only if there is a way to `announce` it. `seconds` is the deadline of a waiting turn."""
+    """The configured model. Raises UnavailableError if it is local and cannot be had.
+
+    A model is downloaded only if there is a way to `announce` it. `seconds` is the deadline of a waiting turn.
+    """
     if settings.provider == "local":
         source = ModelSource(settings.model or DEFAULT_MODEL, base)
         return LocalEmbedder(source, announce)
     return EndpointEmbedder(settings, seconds)
 
 
+def installed_stand_in(settings: Embedding, base: Path) -> Embedder | None:
+    """MiniLM, if it is installed and the configured model is local too. Nothing is downloaded."""
+    source = ModelSource(MINILM, base)
+    if settings.provider != "local" or not source.is_installed:
+        return None
+    return LocalEmbedder(source, announce=None)
+
+
+def unload_stand_in() -> None:
+    """Give back the memory that MiniLM takes. It is loaded again if it is needed."""
+    from automemory.embedding.encoder import unload_encoder
+
+    unload_encoder(ModelSource(MINILM, Path()).prepared_folder)
+
+
 class LocalEmbedder:
     """Runs a model in this process."""
 
     def __init__(self, source: ModelSource, announce: Callable[[str], None] | None) -> None:
-        self.fingerprint = source.fingerprint
+        """Install the model if need be, since its fingerprint depends on its files. It is loaded on first use."""
+        prepared = source.folder(announce)
+        self._recipe = read_recipe(source.local_folder or prepared)
+        self.fingerprint = source.fingerprint + self._recipe.mark
         self._source = source
         self._announce = announce
-        self._cache: dict[str, Vectors] = {}  # Capture embeds a message just before the index does.
+        # By prompt and text. Capture embeds a message just before the index does.
+        self._cache: dict[tuple[str, str], Vectors] = {}
 
     def embed(self, texts: Sequence[str], query: bool = False) -> Vectors:
-        """Unit vectors, one per text. A query is embedded like any other text."""
+        """Unit vectors, one per text, each read after the model's prompt for queries or for passages."""
         from automemory.embedding.encoder import load_encoder
 
         encoder = load_encoder(self._source.folder(self._announce))
+        prompt = self._recipe.query_prompt if query else self._recipe.passage_prompt
+        prompt_tokens = encoder.count_prompt(prompt)
         vectors = []
         for text in texts:
-            vector = self._cache.get(text)
+            vector = self._cache.get((prompt, text))
             if vector is None:
-                vector = unit(encoder.embed(text))
+                states = encoder.states(prompt + text)
+                vector = unit(self._recipe.pool(states, prompt_tokens))
+            if len(self._cache) < _MAX_CACHED_VECTORS:
+                self._cache[prompt, text] = vector
             vectors.append(vector)
-        if len(self._cache) < _MAX_CACHED_VECTORS:
-            self._cache.update(zip(texts, vectors, strict=True))
         return np.stack(vectors)
 
 

@@ -1,16 +1,16 @@
 """Runs a prepared model on onnxruntime."""
 
-import json
+import ctypes
 import os
 import shutil
 import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from automemory.embedding.recipe import read_options
 from automemory.embedding.tokenizing import load_tokenizer
 from automemory.errors import UnavailableError, describe
 
@@ -26,8 +26,8 @@ _loading = threading.Lock()
 
 def load_encoder(folder: Path) -> "Encoder":
     """Load a model, once per process. A damaged one is removed, so that the next index step fetches it again."""
-    if folder in _loaded:
-        return _loaded[folder]
+    if encoder := _loaded.get(folder):
+        return encoder
     with _loading:
         if folder in _loaded:  # Another thread loaded it while this one waited.
             return _loaded[folder]
@@ -40,21 +40,35 @@ def load_encoder(folder: Path) -> "Encoder":
         return _loaded[folder]
 
 
+def unload_encoder(folder: Path) -> None:
+    """Let go of a model, if it is loaded."""
+    with _loading:
+        _loaded.pop(folder, None)
+    _return_freed_memory()
+
+
 class Encoder:
     """Runs one text at a time. On a CPU a batch is no faster, and with int8 a vector would depend on its batch."""
 
     def __init__(self, folder: Path) -> None:
-        self._session = _open_session(folder / "model.onnx")
-        self._input_names = [item.name for item in self._session.get_inputs()]
-        self._pools_first_token = _option(folder / "1_Pooling" / "config.json", "pooling_mode_cls_token", False)
-        max_tokens = _option(folder / "sentence_bert_config.json", "max_seq_length", _DEFAULT_MAX_TOKENS)
+        max_tokens = read_options(folder / "sentence_bert_config.json").get("max_seq_length") or _DEFAULT_MAX_TOKENS
+        # The tokenizer comes first: reading a large one takes four times the memory that it keeps.
         self._tokenizer = load_tokenizer(folder, min(max_tokens, _TOKEN_LIMIT))
+        _return_freed_memory()
+        self._session = _open_session(folder / "model.onnx")
+        _return_freed_memory()
+        self._input_names = [item.name for item in self._session.get_inputs()]
 
-    def embed(self, text: str) -> NDArray[np.float32]:
-        """The vector of a text, not yet scaled to a length of one."""
-        states = self._run(text, None)
-        pooled: NDArray[np.float32] = states[0] if self._pools_first_token else states.mean(axis=0)
-        return pooled
+    def states(self, text: str) -> NDArray[np.float32]:
+        """The state of each token of a text."""
+        return self._run(text, None)
+
+    def count_prompt(self, prompt: str) -> int:
+        """How many tokens a prompt takes at the start of a text, with the special one before it."""
+        if not prompt:
+            return 0
+        closing_tokens = 1
+        return len(self._tokenizer.tokenize(prompt, None).ids) - closing_tokens
 
     def score(self, query: str, passage: str) -> float:
         """A cross-encoder's logit for how well the passage answers the query."""
@@ -85,8 +99,8 @@ def _open_session(model: Path) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def _option(path: Path, name: str, default: object) -> Any:
-    """A value from one of the JSON files that a model may come with."""
-    if not path.exists():
-        return default
-    return json.loads(path.read_bytes()).get(name, default)
+def _return_freed_memory() -> None:
+    """The allocator of glibc keeps what was freed in small pieces, unless it is asked. Others have no such call."""
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+    if trim:
+        trim(0)

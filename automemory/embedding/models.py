@@ -7,12 +7,14 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from filelock import FileLock
 
 from automemory.config import resolve
+from automemory.embedding.external_data import external_files
+from automemory.embedding.recipe import RECIPE_FILES
 from automemory.errors import UnavailableError, describe
 from automemory.text.plain import short_hash
 
@@ -39,7 +41,7 @@ _WEIGHTS = (
 )
 # Both give the same ids, but the first loads in a fifth of the memory.
 _TOKENIZERS = ("sentencepiece.bpe.model", "tokenizer.json")
-_OPTIONAL_FILES = ("config.json", "sentence_bert_config.json", "1_Pooling/config.json")
+_OPTIONAL_FILES = ("config.json", "sentence_bert_config.json", *RECIPE_FILES)
 
 # Takes the name of one of a model's files. Returns where that is on disk, or None if the model has no such file.
 _Fetch = Callable[[str], Path | None]
@@ -59,22 +61,31 @@ class ModelSource:
     def __init__(self, name: str, base: Path) -> None:
         """`name` is a repository on the hub, or a folder relative to `base`."""
         self._name = name
-        self._local_folder: Path | None = None
+        self.local_folder: Path | None = None
         self.fingerprint = name
         # Capture's classifier was trained on the vectors of our own conversion, which is also the smaller download.
         self._weights = (_SAFETENSORS,) if name == GRANITE else _WEIGHTS
         folder = resolve(name, base)
         if name.startswith(("/", "~", ".")) or folder.is_dir():
-            self._local_folder = folder
+            self.local_folder = folder
             sizes = [(folder / file).stat().st_size for file in _WEIGHTS if (folder / file).exists()]
             self.fingerprint = f"{folder} {sizes}"
 
-    def folder(self, announce: Callable[[str], None] | None) -> Path:
-        """The prepared model. With no way to `announce` a download, none is started."""
+    @property
+    def prepared_folder(self) -> Path:
+        """Where the model is once it is installed."""
         from huggingface_hub.constants import HF_ASSETS_CACHE
 
-        prepared_models = Path(HF_ASSETS_CACHE, "automemory", "v1")
-        target = prepared_models / f"{Path(self._name).name}-{short_hash(self.fingerprint)}"
+        return Path(HF_ASSETS_CACHE, "automemory", "v1", f"{Path(self._name).name}-{short_hash(self.fingerprint)}")
+
+    @property
+    def is_installed(self) -> bool:
+        """Whether the model can be loaded with no download and no conversion."""
+        return self.prepared_folder.exists()
+
+    def folder(self, announce: Callable[[str], None] | None) -> Path:
+        """The prepared model. With no way to `announce` a download, none is started."""
+        target = self.prepared_folder
         if target.exists():
             return target
         failure = _last_failures.get(self.fingerprint)
@@ -103,15 +114,18 @@ class ModelSource:
             staged.rename(target)
 
     def _choose_fetch(self, announce: Callable[[str], None]) -> _Fetch:
-        if self._local_folder:
-            return partial(_find_in_folder, self._local_folder)
-        if _hub_answers(self._name):
+        if self.local_folder:
+            return partial(_find_in_folder, self.local_folder)
+        hub_answers = _hub_answers(self._name)
+        if hub_answers and _hub_offers(self._name):
             announce(f"Downloading the model {self._name}. This happens once.")
             return partial(_download, self._name)
         if any(_find_in_cache(self._name, name) for name in self._weights):
             return partial(_find_in_cache, self._name)
         from huggingface_hub.constants import ENDPOINT
 
+        if hub_answers:
+            raise UnavailableError(f"the model hub at {ENDPOINT} does not offer it. HF_ENDPOINT names a mirror.")
         raise UnavailableError(f"cannot reach the model hub at {ENDPOINT}. HF_ENDPOINT names a mirror.")
 
 
@@ -130,6 +144,9 @@ def _prepare(folder: Path, weight_files: Sequence[str], fetch: _Fetch, announce:
         _convert(weights, folder)
     else:
         _copy(weights, folder / "model.onnx")
+        for sibling in external_files(weights):
+            _, path = _fetch_first([str(PurePosixPath(name).parent / sibling)], fetch)
+            _copy(path, folder / sibling)
 
 
 def _fetch_first(names: Sequence[str], fetch: _Fetch) -> tuple[str, Path]:
@@ -182,6 +199,11 @@ def _hub_answers(repository: str) -> bool:
         return False
     status = _status_on_hub(repository, "config.json")
     return status is not None and status < _FIRST_SERVER_ERROR
+
+
+def _hub_offers(repository: str) -> bool:
+    """A mirror may refuse a model. Every model has a tokenizer, so that tells."""
+    return any(_status_on_hub(repository, name) not in _MISSING_STATUSES for name in _TOKENIZERS)
 
 
 def _status_on_hub(repository: str, name: str) -> int | None:

@@ -36,7 +36,7 @@ class _HuggingFaceTokenizer:
     def __init__(self, path: Path, max_tokens: int) -> None:
         import tokenizers
 
-        self._tokenizer = tokenizers.Tokenizer.from_str(path.read_text(encoding="utf-8"))
+        self._tokenizer = tokenizers.Tokenizer.from_buffer(path.read_bytes())
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
 

@@ -3,9 +3,10 @@
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
-from automemory.errors import AutomemoryError, describe
+from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.home.home import Home
 from automemory.index import damage, database
 from automemory.index.keywords import KeywordIndex
@@ -13,6 +14,7 @@ from automemory.index.refresh import refresh
 
 if TYPE_CHECKING:
     from automemory.embedding.embedders import Embedder
+    from automemory.index.vectors.handover import Handover
     from automemory.index.vectors.semantic import SemanticIndex
     from automemory.index.vectors.shared_store import SharedStore
 
@@ -45,7 +47,7 @@ class Indexes:
         self._dry_run = dry_run
         self._path = home.data_folder / "index" / "index.sqlite"
         self._keywords: KeywordIndex | None = None
-        self._embedders: dict[bool, Embedder] = {}
+        self._embedders: dict[bool, Embedder] = {}  # by `may_wait`
         self._shared_store: SharedStore | None = None
 
     @property
@@ -67,10 +69,20 @@ class Indexes:
         return self.stored_keywords
 
     def embedder(self, may_wait: bool) -> "Embedder":
-        """The configured model. Only a caller that `may_wait` sits through a download, or through retries."""
-        if may_wait not in self._embedders:
-            self._embedders[may_wait] = self._make_embedder(may_wait)
-        return self._embedders[may_wait]
+        """The configured model, or MiniLM if that is installed and the default is not. Raises UnavailableError.
+
+        Only a caller that `may_wait` sits through a download, or through retries.
+        """
+        from automemory.embedding.embedders import installed_stand_in
+
+        settings = self._settings.embedding
+        try:
+            return self._configured_embedder(may_wait)
+        except UnavailableError:
+            stand_in = installed_stand_in(settings, self._home.data_folder)
+            if settings.model or stand_in is None:
+                raise
+            return stand_in
 
     @property
     def shared_store(self) -> "SharedStore":
@@ -82,13 +94,23 @@ class Indexes:
         return self._shared_store
 
     def vectors(self, may_wait: bool) -> "SemanticIndex":
-        """The vector index. Raises UnavailableError if the model or the store cannot be used now."""
-        from automemory.index.vectors.semantic import SemanticIndex
+        """The vector index that answers searches. Raises UnavailableError if no model or no store can be used now."""
+        return self.handover(may_wait).serving
+
+    def handover(self, may_wait: bool) -> "Handover":
+        """That index together with its successor, if the model is changing. Raises UnavailableError."""
+        from automemory.index.vectors.handover import open_handover
 
         agent_table = self._home.config.agents.get(self._agent, {})
         has_own_vectors = "embedding" in agent_table or "vectors" in agent_table
-        owner = self._agent if has_own_vectors else ""
-        return SemanticIndex(self.stored_keywords.database, self.embedder(may_wait), self.shared_store.store(), owner)
+        return open_handover(
+            self.stored_keywords.database,
+            self.shared_store.store(),
+            owner=self._agent if has_own_vectors else "",
+            settings=self._settings.embedding,
+            base=self._home.data_folder,
+            open_configured=partial(self._configured_embedder, may_wait),
+        )
 
     def rebuilding_if_damaged(self, work: Callable[[], _T]) -> _T:
         """Do one piece of work. If the index turns out damaged, set it aside and do the work again on a new one."""
@@ -123,6 +145,11 @@ class Indexes:
         if damage.is_ambiguous(error):
             return damage.is_damaged(self.stored_keywords.database)
         return damage.is_damage(error)
+
+    def _configured_embedder(self, may_wait: bool) -> "Embedder":
+        if may_wait not in self._embedders:
+            self._embedders[may_wait] = self._make_embedder(may_wait)
+        return self._embedders[may_wait]
 
     def _make_embedder(self, may_wait: bool) -> "Embedder":
         from automemory.embedding.embedders import make_embedder

@@ -17,7 +17,7 @@ from automemory.scopes import FOLDER_KINDS
 from automemory.settings import Settings
 
 if TYPE_CHECKING:
-    from automemory.index.vectors.semantic import SemanticIndex
+    from automemory.index.vectors.handover import Handover
 
 _PROGRESS_SECONDS = 5
 _NO_TIMEOUT = -1  # as `Lock.acquire` spells it
@@ -66,6 +66,10 @@ def update_indexes(context: Context, seconds: float | None, rebuild: bool = Fals
             unfinished = set(states)
             messages = problems if seconds is None else warnings
             messages.append(f"Indexed by keywords only: {error}")
+    if embedding.obstacle:
+        # A mirror may refuse the default for good, which is no fault of the user's. A model that they named may be.
+        messages = problems if settings.embedding.model and seconds is None else warnings
+        messages.append(f"MiniLM stays in use, since {embedding.obstacle}")
     if settings.rerank.provider == "local" and not context.dry_run:
         warnings += _fetch_reranker(settings, context.home.data_folder, context.notify)
 
@@ -114,6 +118,7 @@ class _Embedding:
     def __init__(self, indexes: Indexes, settings: Settings, scopes: list[str], notify: Callable[[str], None]) -> None:
         self.embedded = 0
         self.waiting = 0
+        self.obstacle = ""  # why MiniLM stands in for the configured model
         self._indexes = indexes
         self._store_is_remote = settings.vectors.store != "embedded"
         self._scopes = scopes
@@ -123,25 +128,30 @@ class _Embedding:
 
     def run(self, seconds: float | None, rebuild: bool) -> set[IndexedFile]:
         """Embed what is waiting, and return the files that are still not fully embedded."""
-        semantic = self._indexes.vectors(may_wait=True)
+        try:
+            handover = self._indexes.handover(may_wait=True)
+        except UnavailableError:
+            self.waiting = self._indexes.stored_keywords.unembedded(self._scopes)
+            raise
+        self.obstacle = handover.obstacle
         lock = self._indexes.shared_store.updating
         try:
             if lock.acquire(timeout=_NO_TIMEOUT if seconds is None else seconds):
                 try:
-                    self._update(semantic, seconds, rebuild)
+                    handover = self._update(handover, seconds, rebuild)
                 finally:
                     lock.release()
         finally:
-            self.waiting = semantic.waiting(self._scopes)
-        return {IndexedFile(scope, path) for scope, path, _ in semantic.behind(self._scopes)}
+            self.waiting = handover.waiting(self._scopes)
+        return {IndexedFile(scope, path) for scope, path, _ in handover.serving.behind(self._scopes)}
 
-    def _update(self, semantic: "SemanticIndex", seconds: float | None, rebuild: bool) -> None:
+    def _update(self, handover: "Handover", seconds: float | None, rebuild: bool) -> "Handover":
         if rebuild:
-            semantic.reset()
+            handover = handover.reset()
         elif self._store_is_remote:
-            semantic.verify(self._scopes)
-        self._total = semantic.waiting(self._scopes)
-        semantic.update(self._scopes, seconds, self._count_batch)
+            handover.verify(self._scopes)
+        self._total = handover.waiting(self._scopes)
+        return handover.update(self._scopes, seconds, self._count_batch)
 
     def _count_batch(self, size: int) -> None:
         self.embedded += size

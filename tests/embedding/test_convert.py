@@ -4,8 +4,8 @@ import shutil
 import numpy as np
 from support import SAMPLES
 
-from automemory.embedding.embedders import DEFAULT_MODEL, LocalEmbedder
-from automemory.embedding.models import ModelSource
+from automemory.embedding.embedders import LocalEmbedder
+from automemory.embedding.models import MINILM, ModelSource
 
 # There is no ONNX export among these, so the model has to be converted.
 MODEL_FILES = (
@@ -25,7 +25,7 @@ def link_model_into(folder):
     for name in MODEL_FILES:
         link = folder / name
         link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(hf_hub_download(DEFAULT_MODEL, name))
+        link.symlink_to(hf_hub_download(MINILM, name))
 
 
 def test_the_converted_model_gives_the_vectors_of_the_original(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from freezegun import freeze_time
-from support import days_ago
+from support import WITH_MINILM, days_ago
 
 
 def error_entry(number, title, priority, status):
@@ -140,7 +140,7 @@ def test_a_damaged_index_state_is_rebuilt(home):
 
 
 def test_the_demo_shows_files_and_a_search(home):
-    shown = home.cli("demo").stdout
+    shown = home.cli("demo", env=WITH_MINILM).stdout
     assert "workspace/.learnings/LEARNINGS.md" in shown
     assert "PostgreSQL 17" in shown.partition("$ automemory search")[2].splitlines()[1]
     assert "hunter2" not in shown

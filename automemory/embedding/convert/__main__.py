@@ -29,7 +29,8 @@ def convert(weights: Path, folder: Path) -> None:
         model,
         folder / "model.onnx",
         op_types_to_quantize=["MatMul", "Gather"],
-        nodes_to_exclude=graph.float_nodes,
+        nodes_to_exclude=graph.kept_nodes,
+        use_external_data_format=True,  # The weights are then mapped, and words that never occur take no memory.
         per_channel=True,
         reduce_range=True,
         weight_type=QuantType.QInt8,

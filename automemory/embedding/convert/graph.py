@@ -30,7 +30,7 @@ class Graph(ABC):
     """Builds a graph node by node. In ONNX a tensor goes by its name, so the methods take and return names."""
 
     def __init__(self, width: int, heads: int) -> None:
-        self.float_nodes: list[str] = []  # the nodes that lose too much in int8
+        self.kept_nodes: list[str] = []  # the nodes that the quantizer must leave as they are
         self._width = width
         self._heads = heads
         self._head_width = width // heads
@@ -39,7 +39,7 @@ class Graph(ABC):
 
     @abstractmethod
     def build(self) -> onnx.ModelProto:
-        """The whole model, in float32."""
+        """The whole model, ready for the quantizer."""
 
     def _model(self, input_names: Sequence[str], result: str) -> onnx.ModelProto:
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in input_names]

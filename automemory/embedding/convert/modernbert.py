@@ -13,6 +13,8 @@ _INPUTS = ("input_ids", "position_ids")
 _ACTIVATIONS = ("silu", "gelu")
 _OUT_OF_REACH = -1e9  # Added to a score, it leaves a token no share of the attention.
 _FEATURE_AXIS = 3
+_LARGEST_BYTE = 255
+_TABLE_PARTS = 16
 _SWAP_TOKENS_AND_FEATURES = [0, 1, 3, 2]  # of the axes (batch, head, token, feature)
 
 
@@ -43,18 +45,31 @@ class ModernBert(Graph):
         self._local_reach: int = config["local_attention"] // 2  # tokens to either side
 
     def build(self) -> onnx.ModelProto:
-        """The whole model, in float32."""
+        """The whole model, ready for the quantizer."""
         column = self._node("Reshape", "position_ids", self._constant([-1, 1], np.int64))
         positions = self._node("Cast", column, to=TensorProto.FLOAT)
         global_view = self._view(positions, self._global_theta, penalties=None)
         local_view = self._view(positions, self._local_theta, self._penalize_distance(positions))
 
-        words = self._node("Gather", self._constant(self._weights["embeddings.tok_embeddings.weight"]), "input_ids")
+        words = self._look_up_words(self._weights["embeddings.tok_embeddings.weight"])
         states = self._normalize(words, "embeddings.norm")
         for number in range(self._layers):
             view = local_view if number % self._global_every else global_view
             states = self._layer(states, number, view)
         return self._model(_INPUTS, self._normalize(states, "final_norm"))
+
+    def _look_up_words(self, table: NDArray[Any]) -> str:
+        """The table is rounded to bytes here, part by part. The quantizer would need gigabytes for the same result."""
+        lowest = np.float32(table.min())
+        scale = np.float32(float(np.float32(table.max()) - lowest) / _LARGEST_BYTE)
+        zero = np.round(-lowest / scale)
+        parts = []
+        for part in np.array_split(table, _TABLE_PARTS):
+            steps = np.round(part.astype(np.float32) / scale) + zero
+            parts.append(steps.clip(0, _LARGEST_BYTE).astype(np.uint8))
+        rows = self._node("Gather", self._constant(np.concatenate(parts), np.uint8), "input_ids")
+        self.kept_nodes.append(rows)
+        return self._node("DequantizeLinear", rows, self._constant(scale), self._constant(zero, np.uint8))
 
     def _view(self, positions: str, theta: float, penalties: str | None) -> _View:
         frequencies = 1 / theta ** (np.arange(0, self._head_width, 2) / self._head_width)
@@ -103,7 +118,7 @@ class ModernBert(Graph):
         gated = self._node("Mul", activated, gate)
         result = self._linear(gated, self._weights[f"{name}.Wo.weight"])
         # A few of the gated values are so large that int8 would round the others away: similarities fall by 0.05.
-        self.float_nodes.append(result)
+        self.kept_nodes.append(result)
         return result
 
     def _silu(self, tensor: str) -> str:

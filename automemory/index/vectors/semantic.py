@@ -8,6 +8,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ from automemory.embedding.embedders import Embedder, Vectors
 from automemory.index.database import transaction
 from automemory.index.vectors.copies import VectorCopies
 from automemory.index.vectors.query import Neighbours, QueryVector
+from automemory.index.vectors.spaces import Spaces
 from automemory.index.vectors.stores import VectorStore
 from automemory.text.plain import short_hash
 
@@ -36,6 +38,14 @@ _MISSING_IN_FILE = f"""
     GROUP BY +vector ORDER BY max(epoch) DESC
 """
 _DOUBTFUL = "SELECT scope, key FROM stored WHERE space = ? AND doubtful ORDER BY +scope"
+
+
+class Role(Enum):
+    """What a model's vectors are to their owner."""
+
+    SERVING = auto()  # They answer searches, and take the place of any other model's.
+    STAND_IN = auto()  # They answer searches, unless another model's do.
+    SUCCESSOR = auto()  # They are being made, while a stand-in answers.
 
 
 class IndexedFile(NamedTuple):
@@ -75,12 +85,21 @@ class _Budget:
 class SemanticIndex:
     """The vectors of one model in one store."""
 
-    def __init__(self, database: sqlite3.Connection, embedder: Embedder, store: VectorStore, owner: str) -> None:
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        embedder: Embedder,
+        store: VectorStore,
+        owner: str,
+        role: Role = Role.SERVING,
+    ) -> None:
         """`owner` is the agent, if it has a model or store of its own. Then only its own changes drop its vectors."""
         self._database = database
         self._embedder = embedder
         self._store = store
         self._owner = owner
+        self._role = role
+        self._spaces = Spaces(database, store, owner)
         self._model = short_hash(embedder.fingerprint)
         self._space = short_hash(embedder.fingerprint, store.identity)
         self._copies = VectorCopies(database, self._model)
@@ -93,6 +112,15 @@ class SemanticIndex:
             return Neighbours(vector, self._store.nearest(self._space, scopes, vector, limit))
 
         return QueryVector(search, self._copies)
+
+    def is_serving(self) -> bool:
+        """Whether this is the model whose vectors the owner searches."""
+        return self._spaces.serving_model() == self._model
+
+    def scopes(self) -> list[str]:
+        """The scopes that have vectors in this space."""
+        rows = self._database.execute("SELECT DISTINCT scope FROM embedded WHERE space = ?", (self._space,))
+        return [scope for (scope,) in rows]
 
     def waiting(self, scopes: Sequence[str]) -> int:
         """How many passages have no vector in the store yet."""
@@ -109,7 +137,9 @@ class SemanticIndex:
 
     def update(self, scopes: Sequence[str], seconds: float | None, progress: Callable[[int], None]) -> None:
         """Embed what is missing, newest first, until done or out of time. `progress` gets each batch's size."""
-        self._adopt_space()
+        if self._role is Role.STAND_IN and self._spaces.serving_model() not in (None, self._model):
+            return  # Its successor took over since it was chosen.
+        self._spaces.adopt(self._space, self._model, as_spare=self._role is Role.SUCCESSOR)
         self._remove_unused()
         budget = _Budget(seconds)
         for file in self.behind(scopes):
@@ -122,20 +152,33 @@ class SemanticIndex:
             values = (self._space, file.scope, file.path, file.hash)
             self._database.execute("REPLACE INTO embedded VALUES (?, ?, ?, ?)", values)
 
+    def take_over(self) -> None:
+        """Let this successor answer searches, and only then drop the old vectors."""
+        self._spaces.promote(self._space)
+        self.drop_spare()
+
+    def in_service(self) -> "SemanticIndex":
+        """The same vectors, in the role of those that answer searches."""
+        return SemanticIndex(self._database, self._embedder, self._store, self._owner)
+
+    def drop_spare(self) -> None:
+        """Drop what a change of model left, whether it was finished or called off."""
+        self._spaces.drop_spare()
+
     def verify(self, scopes: Sequence[str]) -> bool:
         """Whether a server still holds what we gave it. If not, the next update refills it."""
         query = "SELECT scope, count(*) FROM stored WHERE space = ? GROUP BY scope"
         for scope, given in self._database.execute(query, (self._space,)).fetchall():
             if scope in scopes and self._store.count(self._space, scope) < given:
                 with transaction(self._database):
-                    self._forget_space(self._space)
+                    self._spaces.forget_contents(self._space)
                 return False
         return True
 
     def reset(self) -> None:
         """Drop this model's vectors, so that the next update embeds everything again."""
         with transaction(self._database):
-            self._forget_space(self._space)
+            self._spaces.forget_contents(self._space)
             self._database.execute("DELETE FROM vectors WHERE model = ?", (self._model,))
 
     def _missing_batches(self, file: IndexedFile) -> Iterator[list[_Missing]]:
@@ -187,26 +230,6 @@ class SemanticIndex:
         # A copy stays as long as another scope has the same text.
         delete_copy = "DELETE FROM vectors WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM records WHERE vector = ?1)"
         self._database.executemany(delete_copy, [(key,) for key in keys])
-
-    def _adopt_space(self) -> None:
-        """After a change of model or store, drop what the old one left."""
-        spaces_by_owner = dict(self._database.execute("SELECT owner, space FROM spaces"))
-        previous = spaces_by_owner.pop(self._owner, None)
-        if previous == self._space:
-            return
-        used_by_others = spaces_by_owner.values()
-        with transaction(self._database):
-            # The new space is cleared too, since a store may still hold it from an index that was deleted.
-            for space in (previous, self._space):
-                if space and space not in used_by_others:
-                    self._store.clear(space)
-                    self._forget_space(space)
-            self._database.execute("REPLACE INTO spaces VALUES (?, ?, ?)", (self._owner, self._space, self._model))
-            self._database.execute("DELETE FROM vectors WHERE model NOT IN (SELECT model FROM spaces)")
-
-    def _forget_space(self, space: str) -> None:
-        for table in ("stored", "embedded", "spaces"):
-            self._database.execute(f"DELETE FROM {table} WHERE space = ?", (space,))
 
 
 def _batches(items: list[_T], size: int) -> Iterator[list[_T]]:

@@ -156,14 +156,20 @@ def _any_overdue(transcripts: list[Source], cursors: dict[str, Cursor], interval
 
 
 def _check_model(settings: Settings, indexes: Indexes) -> Iterator[Check]:
+    from automemory.embedding.models import GRANITE, MINILM
+
     provider = settings.embedding.provider
     if provider == "none":
         yield _ok("model", "none is configured; search uses keywords")
         return
     try:
-        vectors = indexes.embedder(may_wait=False).embed(["probe"])
+        embedder = indexes.embedder(may_wait=False)
+        vectors = embedder.embed(["probe"])
     except UnavailableError as error:
         yield _warn("model", f"search uses keywords only: {error}", fix="automemory index")
+        return
+    if embedder.fingerprint == MINILM and not settings.embedding.model:
+        yield _warn("model", f"only MiniLM is installed, and not the default, {GRANITE}", fix="automemory index")
     else:
         yield _ok("model", f"{provider}, {vectors.shape[1]} dimensions")
 
