@@ -1,6 +1,7 @@
 """Runs a conversion: `python -m automemory.embedding.convert WEIGHTS FOLDER`."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -30,11 +31,12 @@ def convert(weights: Path, folder: Path) -> None:
         folder / "model.onnx",
         op_types_to_quantize=["MatMul", "Gather"],
         nodes_to_exclude=graph.kept_nodes,
-        use_external_data_format=True,  # The weights are then mapped, and words that never occur take no memory.
+        use_external_data_format=True,  # The table of words is then mapped from the file, and not copied.
         per_channel=True,
         reduce_range=True,
         weight_type=QuantType.QInt8,
     )
+    shutil.copymode(folder / "model.onnx", folder / "model.onnx.data")  # It is created for its owner alone.
 
 
 if __name__ == "__main__":
