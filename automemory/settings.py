@@ -30,6 +30,7 @@ class Capture(Section):
     enabled: bool = True
     share: bool = True
     rules: str = "rules.toml"
+    error_days: Count = 60
     suggestion_days: Count = 30
     max_suggestions: Count = 500
 

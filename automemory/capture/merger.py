@@ -146,7 +146,8 @@ class EntryMerger:
             return
         if finding.source != Origin.GUEST:
             _raise_priority(draft, count)
-        if is_latest and draft.get("status") == Status.RESOLVED:
+        has_expired = draft.get("status") == Status.PENDING and self._entries.folder.is_archived(str(draft.path))
+        if is_latest and (has_expired or draft.get("status") == Status.RESOLVED):
             self._reopen(draft)
 
     def _reopen(self, error: Draft) -> None:

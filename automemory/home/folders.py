@@ -55,7 +55,7 @@ class Folder(NamedTuple):
 
     @property
     def error_archive(self) -> Path:
-        """The file that resolved errors move to."""
+        """The file that resolved and expired errors move to."""
         if self.scope == GLOBAL:
             return self.root / "archive" / "common-errors.md"
         return self.root / ".learnings" / "archive" / "ERRORS.md"

@@ -67,6 +67,9 @@ def tried_with(arguments: object) -> str:
         return ""
     for name in _TELLING_ARGUMENTS:
         value = arguments.get(name)
+        if name == "action" and isinstance(value, str):  # An action says little without what it is aimed at.
+            target = arguments.get("target") or arguments.get("to") or arguments.get("targetUrl")
+            return f"{value} {target}" if isinstance(target, str | int) else value
         if isinstance(value, str):
             return value
     return tried_with(arguments.get("args"))

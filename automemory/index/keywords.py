@@ -144,10 +144,10 @@ class KeywordIndex:
         """Every entry, archived ones too, newest first."""
         return self._rows(f"{IS_ENTRY} AND scope {_IN_LIST} ORDER BY epoch DESC, row DESC", json.dumps(scopes))
 
-    def has_resolved_errors(self, scope: str) -> bool:
-        """Whether a scope has a resolved error that is not archived yet."""
-        resolved = "kind = 'error' AND status = 'resolved' AND NOT archived"
-        return bool(self._rows(f"{IS_ENTRY} AND scope = ? AND {resolved} LIMIT 1", scope))
+    def has_errors_to_archive(self, scope: str, old: float) -> bool:
+        """Whether a scope has a live error that is resolved, or that a tool first showed before the time `old`."""
+        due = "kind = 'error' AND NOT archived AND (status = 'resolved' OR (origin = 'tool' AND epoch < ?))"
+        return bool(self._rows(f"{IS_ENTRY} AND scope = ? AND {due} LIMIT 1", scope, old))
 
     def with_fixes(self, scopes: Sequence[str]) -> list[Row]:
         """The errors that say how they were fixed, newest first."""

@@ -13,7 +13,9 @@ from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.markdown import edits
 from automemory.markdown.entries import Entry, parse_entries
+from automemory.markdown.seal import is_sealed, sealed
 from automemory.paths import bundled
+from automemory.records import Kind
 from automemory.state.changes import Changes
 from automemory.text.dates import parse_time
 
@@ -31,6 +33,7 @@ class Draft:
     sections: dict[str, str] = field(default_factory=dict)  # to be set
     destination: Path | None = None  # the file that it moves to
     removed: bool = False
+    is_untouched: bool = False  # Capture made it of a tool's failure, and nobody else has edited it.
 
     def get(self, name: str) -> str:
         """A field's value, or "". The status, priority and count are in our words, however the file spells them."""
@@ -114,15 +117,19 @@ class ScopeEntries:
             changes.rewrite(path, partial(self._without, path, set(drafts)))
 
     def _load(self, path: Path) -> None:
-        for entry in self._parse(path, files.read_text(path)):
-            self.drafts.append(Draft(id=entry.id, kind=entry.kind, summary=entry.summary, path=path, entry=entry))
+        text = files.read_text(path)
+        lines = files.split_lines(text)
+        for entry in self._parse(path, text):
+            draft = Draft(id=entry.id, kind=entry.kind, summary=entry.summary, path=path, entry=entry)
+            draft.is_untouched = _is_untouched(lines, entry)
+            self.drafts.append(draft)
 
     def _additions(self, leaving: _DraftsByFile) -> dict[Path, list[str]]:
         """The texts that each file gains: the new entries, and then those that move there."""
         additions: defaultdict[Path, list[str]] = defaultdict(list)
         for draft in self.drafts:
             if draft.entry is None:
-                additions[draft.path].append(edits.render(draft.id, draft.kind, draft.fields, draft.sections))
+                additions[draft.path].append(_rendered(draft))
         for path, drafts in leaving.items():
             for destination, text in self._copies(path, drafts):
                 additions[destination].append(text)
@@ -151,7 +158,7 @@ class ScopeEntries:
         replacements = []
         for entry in self._parse(path, text):
             if draft := drafts.get(entry.id):
-                replacements.append((entry, edits.edited(lines, entry, draft.fields, draft.sections)))
+                replacements.append((entry, _edited(lines, entry, draft)))
         return edits.replace_entries(text, replacements)
 
     def _without(self, path: Path, ids: set[str], text: str) -> str:
@@ -165,6 +172,26 @@ def template(language: str, name: str) -> str:
     if not path.exists():
         return ""
     return path.read_text(encoding="utf-8") + "\n"
+
+
+def _rendered(draft: Draft) -> str:
+    """The text of a new entry. A tool's failure is sealed, because it may expire only if nobody edits it."""
+    text = edits.render(draft.id, draft.kind, draft.fields, draft.sections)
+    if draft.kind == Kind.ERROR and draft.get("source").startswith("tool "):
+        return "".join(sealed(files.split_lines(text)))
+    return text
+
+
+def _edited(file_lines: list[str], entry: Entry, draft: Draft) -> list[str]:
+    """An entry's new lines. Its seal is renewed only for capture, whose every edit adds the key of an event."""
+    lines = edits.edited(file_lines, entry, draft.fields, draft.sections)
+    if "keys" in draft.fields and _is_untouched(file_lines, entry):
+        return sealed(lines)
+    return lines
+
+
+def _is_untouched(file_lines: list[str], entry: Entry) -> bool:
+    return "seal" in entry.fields and is_sealed(file_lines[entry.span.start : entry.span.end])
 
 
 def _by_file(drafts: list[Draft]) -> _DraftsByFile:

@@ -1,9 +1,9 @@
-"""Step 1: moves old logs and resolved errors to their archives, and lets conversations' scopes expire."""
+"""Step 1: moves old logs and resolved or expired errors to their archives, and lets conversations' scopes expire."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
@@ -19,6 +19,7 @@ from automemory.text.dates import now, parse_time
 
 _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
 _SECONDS_PER_HOUR = 3600
+_MAX_DAYS = 36_500  # A date cannot lie much further back.
 
 
 def archive(context: Context, changes: Changes) -> Step:
@@ -26,14 +27,15 @@ def archive(context: Context, changes: Changes) -> Step:
     home = context.home
     settings = context.settings
     oldest_live = oldest_live_day(settings.days_to_keep)
+    oldest_error = now() - timedelta(days=min(settings.capture.error_days, _MAX_DAYS))
     counts = {"logs": 0, "errors": 0}
     problems: list[str] = []
     for scope in _archived_scopes(home, context.caller.agent, context.access.all_writable):
         with _failure_added_to(problems):
             counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes)
         with _failure_added_to(problems):
-            if context.indexes.keywords([scope]).has_resolved_errors(scope):
-                counts["errors"] += _move_resolved_errors(home.folders(scope), settings.language, changes)
+            if context.indexes.keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
+                counts["errors"] += _move_errors(home.folders(scope), settings.language, oldest_error, changes)
         with _failure_added_to(problems):
             _drop_expired_suggestions(context, scope, changes)
     if not changes.dry_run:
@@ -80,21 +82,28 @@ def _move_old_logs(folders: list[Folder], oldest_live: date, changes: Changes) -
     return moved
 
 
-def _move_resolved_errors(folders: list[Folder], language: str, changes: Changes) -> int:
+def _move_errors(folders: list[Folder], language: str, oldest_live: datetime, changes: Changes) -> int:
     moved = 0
     for folder in folders:
         entries = ScopeEntries([folder], language)
         for draft in entries.drafts:
-            if _is_due(draft, folder):
+            if draft.kind != Kind.ERROR or folder.is_archived(str(draft.path)):
+                continue
+            if _is_settled(draft) or _has_expired(draft, oldest_live):
                 draft.destination = folder.error_archive
                 moved += 1
         entries.save(changes)
     return moved
 
 
-def _is_due(draft: Draft, folder: Folder) -> bool:
+def _has_expired(error: Draft, oldest_live: datetime) -> bool:
+    """Only a tool's failure expires, and only as capture left it."""
+    return error.is_untouched and error.last_seen is not None and error.last_seen < oldest_live
+
+
+def _is_settled(draft: Draft) -> bool:
     """An error that somebody resolved goes at once. One whose fix we noticed ourselves stays for a while."""
-    if draft.kind != Kind.ERROR or draft.get("status") != Status.RESOLVED or folder.is_archived(str(draft.path)):
+    if draft.get("status") != Status.RESOLVED:
         return False
     if draft.get("resolver") != "automemory":
         return True

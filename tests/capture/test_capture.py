@@ -52,10 +52,11 @@ def test_a_correction_says_what_was_corrected_across_runs(home):
 
 
 def test_the_same_failure_with_other_numbers_raises_count_and_priority(home):
-    for port in (5432, 5433, 6000):
+    for days, port in ((3, 5432), (2, 5433), (1, 6000)):
         home.captured(
             ("failed", "psql", f"psql: error: connection to server on port {port} failed: timeout expired"),
             session=f"s{port}",
+            at=days_ago(days),
         )
     (entry,) = home.memory().list("error", "agent:main")
     assert (entry.count, entry.priority) == (3, "high")
@@ -212,8 +213,8 @@ def test_words_that_the_owner_passes_on_are_not_the_owners(home, text):
 
 
 def test_another_test_passing_is_no_fix_and_another_status_is_another_failure(home):
-    statuses = [("failed", "curl x", f"curl: (22) The requested URL returned error: {code}") for code in (401, 503)]
+    statuses = [("failed", "curl x", f"curl: (22) The requested URL returned error: {code}") for code in (401, 402)]
     home.captured(
-        ("failed", "pytest test_a.py", "AssertionError: totals differ"), ("ran", "pytest test_b.py", "ok"), *statuses
+        ("failed", "pytest test_a.py", "No module named 'lxml'"), ("ran", "pytest test_b.py", "ok"), *statuses
     )
     assert [entry.status for entry in home.memory().list("error", "agent:main")] == ["pending"] * 3

@@ -33,8 +33,7 @@ def test_each_kind_reaches_its_file(host):
     host.cli("run", "--all")
     assert "PostgreSQL 16" in host.read("memory/facts.md")
     assert "pnpm" in host.read(".learnings/LEARNINGS.md")
-    assert "connection refused" in host.read(".learnings/ERRORS.md")
-    assert "connection refused" in host.read(".learnings/shared/common-errors.md")
+    assert "connection refused" in (host.root / "automemory/suggestions/agent-main.md").read_text("utf-8")
     assert "先运行测试再部署" in host.read(".learnings/shared/best-practices.md")
     assert any("Redis" in line.text for line in host.memory().list("log")), "a deleted conversation is read too"
 

@@ -169,11 +169,11 @@ def test_a_day_is_found_however_it_is_named(home, prompt):
 
 
 def test_a_query_prefix_and_tool_memories_are_per_agent(home):
-    home.captured(("failed", "make", "error: the flux capacitor is missing"))
+    home.captured(("failed", "make", "error: the flux capacitor is not installed"))
     vague_prompt = "any news on that?"
     assert home.memory().recall(vague_prompt) == []
 
-    prefix = 'agents.main.recall.query_prefix = "the flux capacitor is missing"'
+    prefix = 'agents.main.recall.query_prefix = "the flux capacitor is not installed"'
     home.configure(prefix)
     assert [hit.kind for hit in home.memory().recall(vague_prompt)] == ["error"]
 

@@ -26,7 +26,9 @@ def test_archiving_goes_by_the_name_and_overwrites_nothing(home):
 
 def test_a_resolved_error_goes_at_once_and_our_own_fix_after_a_week(home):
     home.write("workspace/.learnings/ERRORS.md", error_entry(1, "old failure", "low", "resolved"))
-    home.captured(("failed", "make", "error: no rule for target x"), ("ran", "touch x", ""), ("ran", "make", "ok"))
+    home.captured(
+        ("failed", "make", "error: no rule for target 'app.o'"), ("ran", "touch app.o", ""), ("ran", "make", "ok")
+    )
     home.run()
     assert "old failure" in home.read(".learnings/archive/ERRORS.md")
     assert "no rule" in home.read(".learnings/ERRORS.md")

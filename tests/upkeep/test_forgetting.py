@@ -15,7 +15,7 @@ def told(home):
 
 
 def test_a_query_leaves_no_byte_and_nothing_brings_it_back_but_saying_it_again(told):
-    told.captured(("failed", "ping zanzibar-7", "error: network unreachable: zanzibar-7"), session="s2")
+    told.captured(("failed", "ping zanzibar-7", "error: permission denied: zanzibar-7"), session="s2")
     told.write("workspace/memory/notes.md", "# Notes\r\n- keep this\r\n- ZANZIBAR-7 is far\r\n- and this\r\n")
     told.memory().update(told.memory().list("fact")[0].id, "Backups go to Zanzibar-7 nightly.")
     told.say("Not captured yet: zanzibar-7 has a new door.", session="s3")

@@ -17,7 +17,7 @@ EXCEPTION_NAME = re.compile(r"[a-z](?:Error|Exception)\b|\bE[A-Z]{4,}\b")
 # A quick test for JSON that could report an error, so that most results are never parsed.
 _JSON_ERROR_HINT = re.compile(r'(?i)"(?:err\w*|fault|code|ret)"|false|"status": ?"?(?:err|fail|undel|[45])')
 _JSON_HINT_CHARS = 600
-_MESSAGE_FIELDS = ("message", "errmsg", "msg", "sub_msg", "detail", "description", "reason")
+_MESSAGE_FIELDS = ("message", "errmsg", "msg", "sub_msg", "detail", "description", "reason", "error_description")
 _CODE_FIELDS = ("errcode", "ret", "code")
 _SUCCESS_CODES = ("none", "0", "200", "201", "ok", "success")
 _FAILED_STATUS = re.compile(r"error|fail\w*|undelivered|[45]\d\d")
@@ -27,6 +27,7 @@ _FAILED_STATUS = re.compile(r"error|fail\w*|undelivered|[45]\d\d")
 _CRASH_HINTS = (
     "Traceback",
     "not found",
+    "not recognized",
     "enied",
     "fatal",
     "FATAL",
@@ -62,6 +63,8 @@ def exited_with_error(output: str) -> bool:
 def ends_in_crash(command: str, output: str, rules: Rules) -> bool:
     """Whether the output ends in a crash, and the command was not just showing a file or a log."""
     tail = output[-_CRASH_TAIL_CHARS:]
+    if "FullyQualifiedErrorId" in tail:  # PowerShell reports an error and goes on.
+        return True
     if not any(hint in tail for hint in _CRASH_HINTS) or only_looks(command, rules):
         return False
     if any(_CRASH_LINE.match(line) for line in tail.split("\n")):
@@ -76,22 +79,42 @@ def stated_error(output: str) -> str:
     """The message of a JSON object that reports an error. Empty for any other output."""
     if not _JSON_ERROR_HINT.search(output, 0, _JSON_HINT_CHARS):
         return ""
+    fields = _fields(output)
+    has_error_code = str(_code(fields)).lower() not in _SUCCESS_CODES
+    if not (_error(fields) or has_error_code or _denies_success(fields)):
+        return ""
+    return _told(fields) or output
+
+
+def error_message(text: str) -> str:
+    """The message in a JSON object that is known to be about a failure. Empty if the text is something else."""
+    return _told(_fields(text))
+
+
+def _fields(text: str) -> dict[str, object]:
     try:
-        fields = {name.lower(): value for name, value in orjson.loads(output).items()}
+        return {name.lower(): value for name, value in orjson.loads(text).items()}
     except orjson.JSONDecodeError:
-        return ""
-    error = fields.get("error") or fields.get("errors") or fields.get("fault")
-    messages = [fields[name] for name in _MESSAGE_FIELDS if isinstance(fields.get(name), str)]
-    code = _code(fields) if messages else None  # Without a message, a code may be anything, such as a country's.
-    has_error_code = str(code).lower() not in _SUCCESS_CODES
-    if not (error or has_error_code or _denies_success(fields)):
-        return ""
-    parts = [*_error_parts(error), code, *messages]
-    told = [str(part) for part in parts if part and part is not True]
-    return ": ".join(told) or output
+        return {}
+
+
+def _told(fields: Mapping[str, object]) -> str:
+    parts = [*_error_parts(_error(fields)), _code(fields), *_messages(fields)]
+    told = [str(part) for part in parts if part and isinstance(part, str | int) and part is not True]
+    return ": ".join(dict.fromkeys(told))
+
+
+def _error(fields: Mapping[str, object]) -> object:
+    return fields.get("error") or fields.get("errors") or fields.get("fault")
+
+
+def _messages(fields: Mapping[str, object]) -> list[object]:
+    return [fields[name] for name in _MESSAGE_FIELDS if isinstance(fields.get(name), str)]
 
 
 def _code(fields: Mapping[str, object]) -> object:
+    if not _messages(fields):  # Without a message, a code may be anything, such as a country's.
+        return None
     for name in _CODE_FIELDS:
         if name in fields:
             return fields[name]
@@ -107,7 +130,7 @@ def _denies_success(fields: Mapping[str, object]) -> bool:
 
 def _error_parts(error: object) -> list[object]:
     """An error may be a text, an object, or a list of which the first is taken."""
-    if isinstance(error, list):
+    if isinstance(error, list) and error:
         error = error[0]
     if isinstance(error, dict):
         return list(error.values())
