@@ -166,8 +166,8 @@ class Memory:
             from automemory.routine.steps import run
 
             if dry_run:
-                return self._call_in(self._context.variant(dry_run=True), run, steps, finish, rebuild)
-            return self._call(run, steps, finish, rebuild)
+                return self._call_in(self._context.variant(dry_run=True), run, steps, finish, rebuild, _erase_retracted)
+            return self._call(run, steps, finish, rebuild, _erase_retracted)
 
         return self._ask_or_do(lambda service: service.run(steps, dry_run, finish, rebuild), run_here)
 
@@ -178,7 +178,9 @@ class Memory:
         """
         from automemory.routine.ingest import Message, ingest
 
-        return self._call(ingest, session, [Message(*message) for message in messages])
+        logged = self._call(ingest, session, [Message(*message) for message in messages])
+        _erase_retracted(self._context)
+        return logged
 
     # Reading
 
@@ -595,6 +597,16 @@ def caller_of(
 
 def _listed(ids: str | Iterable[str]) -> list[str]:
     return [ids] if isinstance(ids, str) else list(ids)
+
+
+def _erase_retracted(context: Context) -> None:
+    """Erase what the owner has taken back in a conversation. That is rare, so the code for it is loaded only then."""
+    from automemory.state.retracted import Retracted
+
+    if not context.dry_run and Retracted(context.home.root, context.caller.agent).waiting():
+        from automemory.upkeep.forget.retracted import erase_retracted
+
+        erase_retracted(context)
 
 
 def _parse_day(given: date | str) -> date:

@@ -106,6 +106,7 @@ class Turn(NamedTuple):
     tool: str = ""
     tried: str = ""  # the command, path or query that the tool was given
     failed: bool = False
+    withheld: str = ""  # why the owner wants it kept out of memory; its text is then gone
     chat: str = ""  # names a group across its conversations, where the host does
     event: str = ""  # names the event without its conversation, so it is the same in a fork
 

@@ -8,6 +8,7 @@ from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.index.indexes import Indexes
 from automemory.recall.choice import choose
+from automemory.recall.echoes import without_stale_echoes
 from automemory.recall.finder import Finder
 from automemory.recall.hits import Hit, scored
 from automemory.recall.query import MAX_QUERY_CHARS, Query, needs_memory, read_query
@@ -60,6 +61,7 @@ def recall(context: Context, prompt: str) -> list[Hit]:
     injections = InjectionLog(context.home.root, caller.agent, caller.session)
     hits = finder_for(context, scopes).best_hits(query, max(_MIN_HITS_TO_CHOOSE_FROM, settings.limit), injections)
     hits = current_first(hits, index, scopes, keep_outdated=False)
+    hits = without_stale_echoes(hits, index, scopes)
     if team:
         hits = team.merged(hits, team_deadline)
 

@@ -17,7 +17,8 @@ from automemory.records import Step, StepName, Turn
 from automemory.routine.batch import Batch
 from automemory.routine.reader import Reader
 from automemory.routine.recognition import Recognition
-from automemory.routine.sources import sources
+from automemory.routine.retractions import queue_retractions
+from automemory.routine.sources import Source, sources
 from automemory.state.changes import Changes
 from automemory.state.cursors import Cursor, dump_cursors, load_cursors
 from automemory.state.handled_keys import HandledKeys
@@ -25,6 +26,7 @@ from automemory.state.handled_keys import HandledKeys
 if TYPE_CHECKING:
     from automemory.capture.findings import Judged
     from automemory.capture.judge.classifier import Classifier
+    from automemory.capture.retraction import Retraction
 
 
 def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] | None = None) -> Step:
@@ -42,12 +44,20 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
     found = sources(context, problems.append, warnings.append)
     recognition = Recognition(batch.handled, agent, context.home.owner_ids(agent), found, old_cursors)
 
-    def judge(turns: Iterable[Turn]) -> Iterator["Judged"]:
-        return judged(context, turns, classifier(), batch.has, recognition.senders)
+    retractions: list[tuple[str, Retraction]] = []
+
+    def judge(source: Source, turns: Iterable[Turn]) -> Iterator["Judged"]:
+        def retract(retraction: "Retraction") -> None:
+            retractions.append((source.scope, retraction))
+
+        return judged(context, turns, classifier(), batch.has, recognition.senders, retract=retract)
 
     reader = Reader(judge, batch, report_problem=problems.append, unwanted=unwanted)
     new_cursors = reader.read_new_turns(recognition.sources(), old_cursors)
     batch.write()
+    if not changes.dry_run:
+        for scope, retraction in retractions:
+            queue_retractions(context, scope, retraction)
     for name in batch.unfinished:
         new_cursors[name] = old_cursors.get(name, Cursor())
     if new_cursors != old_cursors and not changes.dry_run:
@@ -66,16 +76,26 @@ def judged(
     classifier: "Classifier",
     handled: Callable[[Turn], bool],
     senders: Senders | None = None,
+    *,
+    retract: Callable[["Retraction"], None] = lambda _retraction: None,
 ) -> Iterator["Judged"]:
-    """The way from the stored turns of one conversation to findings, which writes nothing."""
+    """The way from the stored turns of one conversation to findings, which writes nothing.
+
+    `retract` is given each request of the owner's that concerns what may be stored already.
+    """
     from automemory.capture.findings import find
+    from automemory.capture.retraction import withhold
     from automemory.capture.unwrap import unwrap
 
     if senders is None:
         agent = context.caller.agent
         senders = Senders(context.home.owner_ids(agent), agent, HandledKeys(context.home.root).pairs(SENDERS))
     rules = rules_of(context.settings.capture, context.home)
-    return find(unwrap(turns, senders), rules, classifier, handled)
+    said = unwrap(turns, senders)
+    for outcome in find(withhold(said, rules, retract), rules, classifier, handled):
+        if outcome.turn.withheld:
+            outcome = outcome._replace(logged=False, findings=[], reason=outcome.turn.withheld)
+        yield outcome
 
 
 def classifier_of(context: Context) -> "Classifier":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from automemory.capture.retraction import Retraction
 from automemory.context import Context
 from automemory.errors import AutomemoryError
 from automemory.hosts.conversations import Conversation
@@ -11,6 +12,7 @@ from automemory.index.keywords import KeywordIndex
 from automemory.records import Role, Turn
 from automemory.routine.batch import Batch
 from automemory.routine.capture import classifier_of, judged
+from automemory.routine.retractions import queue_retractions
 from automemory.routine.sources import Source
 from automemory.state.changes import changing
 from automemory.text.plain import short_hash
@@ -37,7 +39,16 @@ def ingest(context: Context, session: str, messages: Sequence[Message]) -> int:
     earlier = _reply_before(start, context.indexes.keywords([scope]), scope=scope, session=session)
     earlier_keys = {turn.key for turn in earlier}
     # Judging can be slow, so it is finished before the lock is taken.
-    outcomes = list(judged(context, [*earlier, *turns], classifier_of(context), lambda turn: turn.key in earlier_keys))
+    retractions: list[Retraction] = []
+    outcomes = list(
+        judged(
+            context,
+            [*earlier, *turns],
+            classifier_of(context),
+            lambda turn: turn.key in earlier_keys,
+            retract=retractions.append,
+        )
+    )
     conversation = Conversation(name=session, stamp="", modified=start.timestamp(), read=lambda *_: iter(turns))
     source = Source(conversation, scope)
     with changing(context.home.root, None) as changes:
@@ -46,6 +57,8 @@ def ingest(context: Context, session: str, messages: Sequence[Message]) -> int:
             if outcome.turn.key not in earlier_keys and (outcome.logged or outcome.findings):
                 batch.add(source, outcome)
         batch.write()
+        for retraction in retractions:
+            queue_retractions(context, scope, retraction, later_keys={turn.key for turn in turns})
     if batch.unfinished:
         raise AutomemoryError("; ".join(batch.problems))
     return batch.counts["messages"]

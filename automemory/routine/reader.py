@@ -24,7 +24,7 @@ class Reader:
 
     def __init__(
         self,
-        judge: Callable[[Iterable[Turn]], Iterator["Judged"]],
+        judge: Callable[[Source, Iterable[Turn]], Iterator["Judged"]],
         batch: Batch,
         *,
         report_problem: Callable[[str], None],
@@ -55,7 +55,7 @@ class Reader:
         problems: list[str] = []
         last_prompts = deque([cursor.resume_position], maxlen=_PROMPTS_READ_AGAIN)
         stored_turns = source.conversation.read(cursor.resume_position, problems.append)
-        for judged in self._judge(map(self._blank_if_forgotten, stored_turns)):
+        for judged in self._judge(source, map(self._blank_if_forgotten, stored_turns)):
             turn = judged.turn
             if turn.role == Role.USER and turn.resume_position != last_prompts[-1]:
                 last_prompts.append(turn.resume_position)

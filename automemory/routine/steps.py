@@ -14,10 +14,17 @@ from automemory.routine.index import index
 from automemory.state.changes import Changes, journalled
 
 
-def run(context: Context, names: Sequence[str], finish: bool, rebuild: bool) -> Report:
+def run(
+    context: Context,
+    names: Sequence[str],
+    finish: bool,
+    rebuild: bool,
+    after_capture: Callable[[Context], None] | None = None,
+) -> Report:
     """Do the named steps in the routine's order. A step that fails does not stop the next.
 
     With `finish`, the index step has no time limit. With `rebuild`, it starts afresh.
+    `after_capture` erases what the owner has taken back, before any other step can pass that on.
     """
     if unknown := set(names) - set(STEPS):
         raise UsageError(f"unknown step {unknown.pop()!r}. The steps are {', '.join(STEPS)}.")
@@ -26,7 +33,7 @@ def run(context: Context, names: Sequence[str], finish: bool, rebuild: bool) -> 
         return Report(agent, (), context.dry_run)
     if not (context.access.enabled and context.caller.private):
         return Report(agent, _skipped(names, agent), context.dry_run)
-    steps = _do_steps(context, names, finish=finish, rebuild=rebuild)
+    steps = _do_steps(context, names, after_capture, finish=finish, rebuild=rebuild)
     if not context.dry_run and _digest_needs_embedding(steps):
         again = attempt(StepName.INDEX.value, partial(index, context, context.settings.embedding.budget_seconds))
         steps[StepName.INDEX] = _combined(steps[StepName.INDEX], again)
@@ -61,7 +68,14 @@ def attempt(name: str, work: Callable[[], Step]) -> Step:
         return Step(name, {}, problems=(describe(error),))
 
 
-def _do_steps(context: Context, names: Sequence[str], *, finish: bool, rebuild: bool) -> dict[str, Step]:
+def _do_steps(
+    context: Context,
+    names: Sequence[str],
+    after_capture: Callable[[Context], None] | None,
+    *,
+    finish: bool,
+    rebuild: bool,
+) -> dict[str, Step]:
     """Do the steps as one change, which `undo` can take back. Returns each result by its step's name."""
     label = "run" if len(names) > 1 else names[0]
     index_seconds = None if finish else context.settings.embedding.budget_seconds
@@ -71,10 +85,16 @@ def _do_steps(context: Context, names: Sequence[str], *, finish: bool, rebuild: 
             with changes.locked():
                 return step(context, changes)
 
+        def capture_and_erase(context: Context, changes: Changes) -> Step:
+            step = capture(context, changes)
+            if after_capture:
+                after_capture(context)
+            return step
+
         work: dict[str, Callable[[], Step]] = {
             StepName.ARCHIVE: lambda: under_lock(archive),
             StepName.BRIEF: lambda: brief(context).step,
-            StepName.CAPTURE: lambda: under_lock(capture),
+            StepName.CAPTURE: lambda: under_lock(capture_and_erase),
             StepName.INDEX: lambda: index(context, index_seconds, rebuild),
             StepName.DIGEST: lambda: under_lock(digest),
         }

@@ -174,7 +174,7 @@ def _replay_transcript(context: Context, source: Source, text: str) -> Iterator[
         turn = outcome.turn
         if turn.key not in matching_keys:
             continue
-        if handled.has(FORGOTTEN, turn.key):
+        if handled.has(FORGOTTEN, turn.key) and not turn.withheld:
             receipts = [Receipt(About.TURN.value, "forgotten")]
         else:
             receipts = _explain_outcome(About.TURN, outcome)
@@ -196,6 +196,8 @@ def _try_text(context: Context, text: str) -> list[Receipt]:
 
 
 def _explain_outcome(about: About, outcome: Judged) -> list[Receipt]:
+    if outcome.turn.withheld:
+        return [Receipt(about=about.value, verdict="off the record, so nothing of it is stored", rule=outcome.reason)]
     if outcome.findings:
         return [
             Receipt(about=about.value, verdict=f"kept as {finding.kind}", rule=finding.rule, text=finding.text)

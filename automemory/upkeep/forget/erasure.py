@@ -11,6 +11,7 @@ from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.records import WRONG_SECTIONS, Kind
+from automemory.records import Kind, Role
 from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
 _BOM = "\ufeff"
@@ -84,10 +85,15 @@ def _quotation_cuts(entry: Entry, lines: list[str], selection: ForgetSelection) 
 
 
 def _message_cuts(messages: list[logs.LogLine], selection: ForgetSelection) -> Iterator[Cut]:
+    answers_source = False
     for message in messages:
+        is_reply = message.role == Role.ASSISTANT
+        if not is_reply:
+            answers_source = message.key in selection.keys
         if (
             message.key in selection.keys
-            or selection.is_quoted_in(message.text)
+            or (not selection.unseen and selection.is_quoted_in(message.text))
+            or (is_reply and selection.is_echoed_in(message.text, answers_source))
             or selection.selects(f"{message.sender} {message.text}", message.time)
         ):
             number = message.number

@@ -73,14 +73,20 @@ def forget(
             selection = ForgetSelection(query=comparable(query or ""), before=before)
         if concerns_transcripts and not dry_run:
             _capture_first(context, changes, selection)
-        erased = _erase_files(_files_to_search(context.home, scopes), changes, selection, context.problems)
-        if not dry_run:
-            _forget_messages(context.home, caller.agent, selection, erased)
-            _erase_derived_copies(context, changes, selection, erased)
+        removals = remove_selected(context, changes, selection, scopes)
 
     if selection.query and caller.private:
         for notice in _what_stays(context.home, caller.agent, scopes, selection.query):
             context.notify(notice)
+    return removals
+
+
+def remove_selected(context: Context, changes: Changes, selection: ForgetSelection, scopes: list[str]) -> list[Removal]:
+    """Take a selection out of the files of these scopes, and out of every copy."""
+    erased = _erase_files(_files_to_search(context.home, scopes), changes, selection, context.problems)
+    if not changes.dry_run:
+        _forget_messages(context.home, context.caller.agent, selection, erased)
+        _erase_derived_copies(context, changes, selection, erased)
     return list(_removals(erased))
 
 
@@ -187,7 +193,7 @@ def _erase_derived_copies(
     if weeks:
         context.problems += attempt(StepName.DIGEST.value, partial(digest, context, changes, weeks)).problems
 
-    Journal(context.home.root).discard_text(selection.may_concern)
+    Journal(context.home.root).discard_text(selection.may_be_held_in)
 
     scopes = {*context.access.all_writable, *(file.scope for file in erased)}
     context.indexes.keywords(sorted(scopes))

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from automemory.index.rows import Row
 from automemory.records import Kind
+from automemory.text.echoes import acknowledges, echoes
 from automemory.text.plain import one_line, unescape
 
 _MIN_QUOTE_BYTES = 16  # Shorter words turn up elsewhere by chance.
@@ -26,6 +27,8 @@ class ForgetSelection:
     keys: set[str] = field(default_factory=set)  # the messages behind those ids
     named_keys: set[str] = field(default_factory=set)  # those of them that were named themselves
     quotes: list[str] = field(default_factory=list)  # their comparable words, which our own files may repeat
+    facts: list[str] = field(default_factory=list)  # what the entries among those ids say, which the agent may repeat
+    unseen: bool = False  # The owner has seen no preview, so other messages with the same words stay.
     note_lines: dict[str, set[int]] = field(default_factory=dict)  # by path, the lines of the notes among those ids
 
     @classmethod
@@ -42,6 +45,8 @@ class ForgetSelection:
                 end = row.line + row.text.count("\n")
                 selection.note_lines.setdefault(row.path, set()).update(range(start, end))
                 continue
+            if row.kind not in (Kind.LOG, Kind.ERROR):
+                selection.facts.append(row.text.partition("\n")[0])
             first_line = comparable(row.text.partition("\n")[0])
             if len(first_line.encode()) >= _MIN_QUOTE_BYTES:
                 selection.quotes.append(first_line)
@@ -60,6 +65,18 @@ class ForgetSelection:
     def is_quoted_in(self, text: str) -> bool:
         """Whether the text repeats the words of a record that was named by its id."""
         return any(quote in comparable(text) for quote in self.quotes)
+
+    def is_echoed_in(self, reply: str, answers_source: bool) -> bool:
+        """Whether the agent repeats a named record. Less will do in the reply to the message that stated it."""
+        if answers_source and any(acknowledges(reply, stated) for stated in [*self.facts, *self.quotes]):
+            return True
+        return any(echoes(reply, fact) for fact in self.facts)
+
+    def may_be_held_in(self, replaced: str) -> bool:
+        """Whether a record of the undo journal that holds this text has to go."""
+        if not self.unseen:
+            return self.may_concern(replaced)
+        return self.is_quoted_in(replaced) or any(name in replaced for name in self.ids | self.keys)
 
     def may_concern(self, text: str) -> bool:
         """False only if there is a query and the text lacks it. This quick test rules out most files."""
