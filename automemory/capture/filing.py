@@ -21,8 +21,10 @@ MIN_SCORE_TO_PROMOTE = 0.3  # An order such as "run the tests" comes back often,
 
 
 class Evidence(StrEnum):
-    """Why a suggestion became an entry, in the words of the entry's Kept-Because field."""
+    """Why a finding became an entry, in the words of the entry's Kept-Because field."""
 
+    STATED = "it was plainly stated as something that lasts"
+    LASTING_CAUSE = "the cause of the failure lasts"
     CAME_BACK = "it came back in another conversation"
     FIXED = "a fix is known"
     OWNER = "the owner accepted it"
@@ -59,7 +61,7 @@ class Filing:
         elif finding.suggested:
             self._suggest(finding, scope)
         else:
-            filed = self.enter(finding, scope)
+            filed = self.enter(finding, scope, evidence_of(finding))
             if replaced := self.suggestions(scope).repeated_by(finding):
                 self.absorb(replaced, filed)
 
@@ -170,6 +172,11 @@ class Filing:
         shares = self._settings.capture.share
         open_scopes = [writable for writable in self._access.all_writable if shares or writable != GLOBAL]
         return place(finding, scope, self._rules, agent=self._agent, open_scopes=open_scopes)
+
+
+def evidence_of(finding: Finding) -> Evidence:
+    """Why a finding that is no suggestion becomes an entry at once."""
+    return Evidence.LASTING_CAUSE if finding.kind == Kind.ERROR else Evidence.STATED
 
 
 def _is_evidence(finding: Finding, earlier: Suggestion) -> bool:

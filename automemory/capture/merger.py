@@ -128,7 +128,7 @@ class EntryMerger:
         }
         context_heading = WRONG_SECTION if finding.kind == Kind.CORRECTION else "Context"
         sections = {"Summary": finding.text, "Tried": finding.tried, context_heading: finding.context}
-        entry_id = new_id(self._entries.folder.scope, finding.kind, _occurrence(finding), finding.time)
+        entry_id = id_of(finding, self._entries.folder.scope)
         draft = self._entries.add(entry_id, finding.kind, fields, sections)
         self._supersede(draft, finding)
         self._register(draft)
@@ -233,6 +233,11 @@ def _keys(draft: Draft) -> list[str]:
 def _occurrence(finding: Finding) -> str:
     """The key of the finding's turn. A part other than the first adds its number."""
     return f"{finding.key}.{finding.part}" if finding.part else finding.key
+
+
+def id_of(finding: Finding, scope: str) -> str:
+    """The id that a finding gets as a new entry or suggestion of this scope."""
+    return new_id(scope, finding.kind, _occurrence(finding), finding.time)
 
 
 def _key_of(occurrence: str) -> str:

@@ -20,6 +20,7 @@ from automemory.upkeep.entries.browse import find
 from automemory.upkeep.setup.bases import readers
 
 MAX_TEXT_CHARS = 100_000
+_REWORDED = "it was reworded on request"
 _KEY_CHARS = 12  # as long as the key of a turn
 _DEFAULT_PRIORITIES = {Kind.CORRECTION.value: Priority.HIGH.value, Kind.ERROR.value: Priority.MEDIUM.value}
 
@@ -103,5 +104,7 @@ def _edit(context: Context, record_id: str, *, label: str, fields: dict[str, str
             if draft.id == row.id:
                 draft.fields |= fields
                 draft.sections |= sections
+                if "Summary" in sections and draft.get("rule") and not draft.get("evidence"):
+                    draft.fields["evidence"] = _REWORDED  # `tidy` must not take it for an untouched capture.
         entries.save(changes)
         return find(context, row.id, [scope]).record

@@ -10,8 +10,7 @@ from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
-from automemory.records import WRONG_SECTIONS, Kind
-from automemory.records import Kind, Role
+from automemory.records import WRONG_SECTIONS, Kind, Role
 from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
 _BOM = "\ufeff"

@@ -12,6 +12,7 @@ class Fault(StrEnum):
     RECAPTURED = "recaptured memory"
     WRAPPER = "host wrappers"
     JUNK = "Auto Memory junk"
+    NO_EVIDENCE = "entries that become suggestions"
     SECRET = "secrets"
     PAST_CAP = "characters past the host's cap"
 

@@ -13,6 +13,9 @@ from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.markdown.edits import replace_entries
+from automemory.markdown.entries import parse_entries
+from automemory.records import Kind
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
 from automemory.text.plain import printable
@@ -21,6 +24,7 @@ from automemory.text.secrets import MARK
 from automemory.upkeep.tidy.audit import audit
 from automemory.upkeep.tidy.auto_memory import is_worth_keeping
 from automemory.upkeep.tidy.faults import Fault
+from automemory.upkeep.tidy.old_entries import find_demotions, suggest_again
 from automemory.upkeep.tidy.overflow import OVERFLOW, split_overflow
 
 _DEFAULT_HOST_CAP = 20_000  # the characters of MEMORY.md that OpenClaw reads, unless it is configured otherwise
@@ -57,11 +61,16 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
     rules = rules_of(context.settings.capture, context.home)
     keeps = cache(partial(is_worth_keeping, rules))  # Auto Memory filed the same message many times.
     cap = _host_cap(context.home)
+    demotions = find_demotions(context)
+    demoted = [draft for demotion in demotions for draft in demotion.drafts]
     reports = []
     with changing(context.home.root, "tidy", dry_run=not apply) as changes:
+        if apply:
+            suggest_again(context, demotions, changes)
         for folder, path in _files_to_tidy(context.home, context.access.all_writable):
             try:
-                plan = _plan(folder, path, keeps, cap)
+                demoted_ids = {draft.id for draft in demoted if draft.path == path}
+                plan = _plan(folder, path, keeps, cap, demoted_ids)
                 if line := _line_with_possible_secret(plan):
                     context.problems.append(f"{path}:{line}: {_POSSIBLE_SECRET}")
                     plan = _secrets_only(plan)
@@ -91,10 +100,11 @@ def _files_to_tidy(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Path
                 yield folder, Path(path)
 
 
-def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int) -> _Plan:
+def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int, demoted_ids: set[str]) -> _Plan:
     original = files.read_text(path)
     redacted = redact_file_for_good(original)
-    tidied, faults = audit(folder, path, redacted, keeps)
+    tidied, faults = audit(folder, path, _without_entries(redacted, folder, demoted_ids), keeps)
+    faults[Fault.NO_EVIDENCE] = len(demoted_ids)
     moved = ""
     if path == folder.root / "MEMORY.md":
         tidied, moved = split_overflow(tidied, cap)
@@ -109,6 +119,13 @@ def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int) ->
         overflow_path=folder.root / OVERFLOW,
         faults=faults,
     )
+
+
+def _without_entries(text: str, folder: Folder, ids: set[str]) -> str:
+    if not ids:
+        return text
+    entries = parse_entries(text, folder.scope, Kind.FACT.value)
+    return replace_entries(text, [(entry, []) for entry in entries if entry.id in ids])
 
 
 def _line_with_possible_secret(plan: _Plan) -> int | None:
