@@ -8,13 +8,14 @@ from automemory.capture.judge.rules import rules_of
 from automemory.capture.merger import Effect, EntryMerger
 from automemory.capture.origins import Origin
 from automemory.capture.review.dismissals import Dismissals
-from automemory.capture.review.suggestions import ScopeSuggestions, Suggestion, repeated_in_any_kind
+from automemory.capture.review.suggestions import ScopeSuggestions, Suggestion, best_first, repeated_in_any_kind
 from automemory.capture.sharing import Placed, place
 from automemory.home.access import Access
 from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.records import Finding, Kind
 from automemory.scopes import GLOBAL, ScopeKind
+from automemory.state.allowance import Allowance
 from automemory.state.changes import Changes
 
 MIN_SCORE_TO_PROMOTE = 0.3  # An order such as "run the tests" comes back often, and is still not worth keeping.
@@ -109,6 +110,19 @@ class Filing:
             if draft := repeated_in_any_kind(self._merger(placed.scope), placed.finding):
                 return Filed(placed.scope, draft)
         return None
+
+    def keep_within(self, allowance: Allowance, scope: str) -> None:
+        """Charge the new suggestions to a scope. If it has had too many, the lowest of the doubtful ones go."""
+        added = self.suggestion_counts["suggestions"]
+        if not added:
+            return
+        allowance.spend(scope, added)
+        doubtful = [one for one in best_first(self.suggestions(scope).waiting) if one.score < MIN_SCORE_TO_PROMOTE]
+        dropped = doubtful[::-1][: min(added, allowance.excess(scope))]
+        for suggestion in dropped:
+            suggestion.draft.removed = True
+        allowance.spend(scope, -len(dropped))
+        self.suggestion_counts["suggestions"] -= len([one for one in dropped if one.draft.entry is None])
 
     def save_suggestions(self, changes: Changes) -> None:
         """Write the dismissals and the suggestions."""

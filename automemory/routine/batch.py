@@ -14,10 +14,11 @@ from automemory.home.access import Access
 from automemory.home.home import Home
 from automemory.markdown.daily import DailyLogs
 from automemory.markdown.logs import line_of
-from automemory.records import ENTRY_KINDS, Finding, Turn
+from automemory.records import ENTRY_KINDS, Finding, Role, Turn
 from automemory.routine.archive import oldest_live_day
 from automemory.routine.queues import Queues
 from automemory.routine.sources import Source
+from automemory.state.allowance import Allowance
 from automemory.state.changes import Changes
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 
@@ -49,6 +50,7 @@ class Batch:
         self._access = access
         self._settings = home.config.settings(agent)
         self.handled = HandledKeys(home.root)
+        self._allowance = Allowance(home.root)
         self._pending: list[_Pending] = []
         self._added_keys: set[str] = set()
         self._failed_keys: set[str] = set()
@@ -98,8 +100,13 @@ class Batch:
         for pending in written:
             self.handled.add_captured(pending.turn)
         self.handled.save()
+        if written:
+            self._allowance.save()
 
     def _write_findings(self, waiting: list[_Pending]) -> None:
+        for pending in waiting:
+            if pending.logged and pending.turn.role == Role.USER:
+                self._allowance.earn(pending.scope)
         with_findings = [pending for pending in waiting if pending.findings]
         for scope, of_scope in grouped(with_findings, lambda pending: pending.scope).items():
             with self._holding_back_on_failure(of_scope):
@@ -113,6 +120,7 @@ class Batch:
         for pending in of_scope:
             for finding in pending.findings:
                 filing.file(finding, scope)
+        filing.keep_within(self._allowance, scope)
         for entry_scope, entries in filing.entries.items():
             for error in entries.unreadable:
                 _add_once(self.problems, describe(error))

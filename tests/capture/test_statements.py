@@ -141,3 +141,18 @@ def test_cutting_into_claims_loses_no_word(tmp_path_factory, pieces):
     kept = " ".join(claim.text for claim in claims)
     for piece in ("Leeds", "Theo", "苏州", "花生", '"a, I b c"'):
         assert kept.count(piece) == " ".join(said).count(piece)
+
+
+def test_many_doubtful_messages_leave_only_the_best_few_as_suggestions(home):
+    faint = "the accountant only takes csv, he bounces everything else"
+    things = ["lamp", "rug", "desk", "sofa", "shelf", "mirror", "stool", "clock", "vase", "bench"]
+    places = ["hall", "attic", "porch", "cellar"]
+    doubtful = [
+        f"I want the {thing} for our {place} on my list, and keep the receipt" for thing in things for place in places
+    ]
+    home.captured(faint)
+    assert suggestions(home) == [faint]
+    home.captured(*doubtful[:20])
+    home.captured(*doubtful[20:], session="s2")
+    assert faint not in suggestions(home)
+    assert 5 < len(suggestions(home)) < 4 + 0.3 * len(doubtful)
