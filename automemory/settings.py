@@ -95,6 +95,12 @@ class Distill(Endpoint):
 
     timeout_seconds: Positive = 120.0
     quiet_minutes: Weight = 30.0
+    conversations: bool = True
+
+    @property
+    def is_on(self) -> bool:
+        """Whether whole conversations are sent. The endpoint may be there only to review suggestions."""
+        return bool(self.url) and self.conversations
 
 
 class Vectors(Section):

@@ -12,7 +12,7 @@ import threading
 from contextlib import suppress
 
 from automemory.errors import AutomemoryError, describe
-from automemory.hosts.events import Event, HookAction
+from automemory.hosts.events import MODEL_CALL_VARIABLE, Event, HookAction
 from automemory.hosts.registry import BUILT_IN_HOSTS, UnknownHostError, find_host
 from automemory.remote.launch import is_locked, launch, start_on_demand
 from automemory.remote.service_client import FIRST_DEADLINE_SECONDS, ServiceClient, ask_or_do
@@ -32,6 +32,8 @@ MAX_EVENT_BYTES = 8_000_000
 
 def run_hook(home: str, host_name: str, agent: str) -> None:
     """Answer the event on stdin."""
+    if os.environ.get(MODEL_CALL_VARIABLE):
+        return
 
     def notify(message: str) -> None:
         log_problem(home, host_name, message)

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
         owner: bool | None  # None if the host does not say, so that `user` is compared with the owners
 
 
+# Set for a program that we run to ask its model. The hooks that it fires inherit it, and do nothing.
+MODEL_CALL_VARIABLE = "INSIDE_AUTOMEMORY"
+
+
 class HookAction(StrEnum):
     """What an event asks of us."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from automemory.home.home import Home
     from automemory.hosts.conversations import Conversation, Json, ReportProblem
     from automemory.hosts.events import Event
+    from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
     from automemory.records import Check
 
@@ -48,3 +49,11 @@ class Host(Protocol):
 
     def checks(self, home: Home) -> Iterable[Check]:
         """What `doctor` should say about the host's setup. Nothing if all is well."""
+
+
+@runtime_checkable
+class HostWithModel(Protocol):
+    """The optional part of a host, with which its own model can be asked without a key of ours."""
+
+    def model_call(self, home: Home, agent: str, text: str) -> ModelCall:
+        """The command that has the agent's model answer this text. Nothing is run yet."""

@@ -2,7 +2,7 @@
 
 import time
 
-from automemory.capture.distillation import findings, parts, request
+from automemory.capture.distillation import INSTRUCTIONS, findings, parts, request
 from automemory.capture.judge.rules import rules_of
 from automemory.capture.merger import Effect, EntryMerger
 from automemory.capture.origins import Origin
@@ -13,8 +13,7 @@ from automemory.index.indexes import Indexes
 from automemory.index.rows import Row
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.records import CLOSED, Finding, Step, StepName
-from automemory.remote.http import post_json
-from automemory.settings import Distill
+from automemory.remote.chat import ChatEndpoint
 from automemory.state.changes import changing, locked
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.undistilled import Undistilled, Waiting
@@ -80,6 +79,8 @@ class _Distiller:
         self._agent = agent
         self._indexes = indexes
         self._settings = home.config.settings(agent)
+        endpoint = self._settings.distill
+        self._model = ChatEndpoint(endpoint, endpoint.timeout_seconds, _REQUEST_ATTEMPTS)
         self._deadline = time.time() + _BUDGET_SECONDS
 
     def distil_in_time(self, waiting: Waiting) -> bool:
@@ -88,7 +89,7 @@ class _Distiller:
             if time.time() > self._deadline:
                 return False
             known = self._related_entries(waiting.scope, part)
-            answer = _ask(self._settings.distill, request(part, known))
+            answer = self._model.ask(INSTRUCTIONS, request(part, known))
             if not self._keep(findings(answer, part), waiting.scope, part):
                 return False
         return True
@@ -123,13 +124,3 @@ class _Distiller:
             handled.add(_DISTILLED, [line.keys for line in part])
             handled.save()
         return True
-
-
-def _ask(settings: Distill, messages: list[dict[str, str]]) -> str:
-    url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    body = {"model": settings.model, "messages": messages, "response_format": {"type": "json_object"}}
-    reply = post_json(url, body, settings.api_key, settings.timeout_seconds, attempts=_REQUEST_ATTEMPTS)
-    try:
-        return str(reply["choices"][0]["message"]["content"])
-    except (KeyError, IndexError, TypeError):
-        raise UnavailableError("the chat endpoint's answer holds no message.") from None

@@ -21,7 +21,7 @@ class Queues:
         """Queue the new turns of one conversation, oldest first, for each server that is configured."""
         if self._goes_to_team(scope):
             Outbox(self._home, self._agent).add(session, [_message(turn) for turn in turns])
-        if self._settings.distill.url:
+        if self._settings.distill.is_on:
             last_spoken = turns[-1].time.timestamp()
             Undistilled(self._home, self._agent).add(scope, session, last_spoken)
 

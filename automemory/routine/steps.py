@@ -53,7 +53,7 @@ def background_steps(context: Context) -> list[Step]:
         from automemory.routine.send import send
 
         steps.append(attempt(StepName.SEND.value, partial(send, context)))
-    if context.settings.distill.url:
+    if context.settings.distill.is_on:
         from automemory.routine.distill import distill
 
         steps.append(attempt(StepName.DISTILL.value, partial(distill, context)))

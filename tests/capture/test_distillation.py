@@ -18,8 +18,13 @@ def completion(text):
 
 @pytest.mark.parametrize(
     "failure",
-    [lambda: (429, {}), lambda: completion("sorry!"), lambda: time.sleep(1)],
-    ids=["429", "malformed", "slow"],
+    [
+        lambda: (429, {}),
+        lambda: completion("sorry!"),
+        lambda: completion('{"decisions": [{"action": "add", "kind": "fact", "text": "Lost.", "message": 1e999}]}'),
+        lambda: time.sleep(1),
+    ],
+    ids=["429", "malformed", "infinite number", "slow"],
 )
 def test_a_failure_loses_nothing_and_the_retry_is_redacted(home, hosted, failure):
     is_failing = True

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from automemory.hosts.command_hooks.hook_file import HookFile
     from automemory.hosts.conversations import Conversation, Json, ReportProblem
     from automemory.hosts.events import Event
+    from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
     from automemory.records import Check
 
@@ -66,6 +67,14 @@ class ClaudeCodeHost:
         from automemory.hosts.command_hooks.checks import hook_file_checks
 
         return hook_file_checks(_hook_file(), home.root)
+
+    def model_call(self, home: Home, agent: str, text: str) -> ModelCall:
+        """Print mode, without hooks, tools or a transcript."""
+        from automemory.hosts.model_call import ModelCall
+
+        arguments = ["claude", "-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
+        # We inherit this variable from a hook, although the call is no part of that conversation.
+        return ModelCall(arguments, stdin=text, environ={"CLAUDECODE": None})
 
 
 def _hook_file() -> HookFile:

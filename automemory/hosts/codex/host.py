@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from automemory.hosts.command_hooks.hook_file import HookFile
     from automemory.hosts.conversations import Conversation, Json, ReportProblem
     from automemory.hosts.events import Event
+    from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
     from automemory.records import Check
 
@@ -74,6 +75,14 @@ class CodexHost:
         file = _hook_file()
         yield from hook_file_checks(file, home.root)
         yield from trust_checks(file, home.root)
+
+    def model_call(self, home: Home, agent: str, text: str) -> ModelCall:
+        """`codex exec`, without a stored session, a shell or web search. It prints only the last message."""
+        from automemory.hosts.model_call import ModelCall
+
+        arguments = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
+        without_tools = ["-c", "features.shell_tool=false", "-c", 'web_search="disabled"']
+        return ModelCall([*arguments, *without_tools, "-"], stdin=text)
 
 
 def _hook_file() -> HookFile:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from automemory.home.home import Home
     from automemory.hosts.conversations import Conversation, Json, ReportProblem
     from automemory.hosts.events import Event
+    from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
     from automemory.records import Check
 
@@ -81,3 +82,9 @@ class OpenClawHost:
         from automemory.hosts.openclaw.checks import plugin_checks
 
         return plugin_checks(home)
+
+    def model_call(self, home: Home, agent: str, text: str) -> ModelCall:
+        """One completion by the agent's own model."""
+        from automemory.hosts.openclaw.model import model_call
+
+        return model_call(home, agent, text)

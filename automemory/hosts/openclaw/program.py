@@ -17,9 +17,7 @@ _SHOWN_OUTPUT_CHARS = 400
 
 def run_openclaw(root: Path, *arguments: str) -> str:
     """Run one command on the state in a home, and return its output."""
-    environ = dict(os.environ)
-    if str(root) != openclaw_state_folder():
-        environ["OPENCLAW_STATE_DIR"] = str(root)
+    environ = {**os.environ, **state_variables(root)}
     shown = f"`openclaw {' '.join(arguments[:2])}`"
     try:
         done = subprocess.run(
@@ -44,6 +42,13 @@ def run_openclaw(root: Path, *arguments: str) -> str:
         advice = "Cron needs a running gateway: start it and run this again."
         raise AutomemoryError(f"{shown} failed. {advice} It said: {said}")
     raise AutomemoryError(f"{shown} failed. It said: {said}")
+
+
+def state_variables(root: Path) -> dict[str, str]:
+    """The variables that point the program at a home, unless it would look there anyway."""
+    if str(root) == openclaw_state_folder():
+        return {}
+    return {"OPENCLAW_STATE_DIR": str(root)}
 
 
 def command_action(root: Path, *arguments: str) -> Action:

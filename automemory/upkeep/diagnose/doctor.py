@@ -221,7 +221,7 @@ def _check_team(settings: Settings, agent: str) -> Iterator[Check]:
 def _check_queues(home: Home, settings: Settings, agent: str) -> Iterator[Check]:
     if settings.team.address:
         yield _check_outbox(Outbox(home.root, agent))
-    if settings.distill.url:
+    if settings.distill.is_on:
         yield _check_distillation(Undistilled(home.root, agent))
 
 
