@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from automemory.background.open_stores import OpenStores
     from automemory.capture.review.applying import Decided as Decided
     from automemory.capture.review.queue import Said
+    from automemory.hosts.plan import Action
+    from automemory.hosts.protocol import Host
     from automemory.prompt.turn import PreparedTurn
     from automemory.recall.symbols import Symbol
     from automemory.routine.index import IndexOutcome as IndexOutcome
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from automemory.upkeep.forget.forget import Removal as Removal
     from automemory.upkeep.setup.bases import Base
     from automemory.upkeep.setup.init import Offer
+    from automemory.upkeep.setup.model_review import ReviewOffer
     from automemory.upkeep.tidy.tidy import Tidied as Tidied
     from automemory.upkeep.transfer.importing import Imported as Imported
 
@@ -376,6 +379,12 @@ class Memory:
         found = self._call(find_suggestion, suggestion.id)
         return self._call(source_of, found) if found else Said()
 
+    def review_prompt(self, scope: str | None = None) -> str:
+        """The request that has any language model decide about the suggestions; empty if none waits."""
+        from automemory.capture.review.request import review_prompt
+
+        return self._call(review_prompt, scope)
+
     def accept(self, ids: str | Iterable[str], text: str | None = None) -> builtins.list[Decided]:
         """Make entries of the suggestions with these ids. `text` is the owner's own wording for the entry."""
         from automemory.capture.review.applying import apply_decisions
@@ -462,6 +471,20 @@ class Memory:
         return offers(home, agents)
 
     @staticmethod
+    def review_offer(home: Home, host: Host, agent: str) -> ReviewOffer | None:
+        """What a review by a language model would cost, and how to turn it on. None if there is no model to ask."""
+        from automemory.upkeep.setup.model_review import review_offer
+
+        return review_offer(home, host, agent)
+
+    @staticmethod
+    def stop_review_plan(root: Path, host_name: str) -> builtins.list[Action]:
+        """The steps that stop this host's model from reviewing suggestions."""
+        from automemory.upkeep.setup.model_review import stop_review_plan
+
+        return stop_review_plan(root, host_name)
+
+    @staticmethod
     def write_demo(home: Home) -> None:
         """Put the bundled conversations into a scratch home, as transcripts."""
         from automemory.upkeep.diagnose.demo import write_demo
@@ -510,7 +533,7 @@ class Memory:
         return self._call(index_slice)
 
     def run_background_steps(self) -> builtins.list[Step]:
-        """Send to the team and distill, where configured. A run in a server leaves these out, since they wait."""
+        """Send, distill and review, where configured. A run in a server leaves these out, since they wait."""
         from automemory.background.tasks import run_background_steps
 
         return self._call(run_background_steps)

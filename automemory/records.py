@@ -46,7 +46,7 @@ class Status(StrEnum):
 
 
 class StepName(StrEnum):
-    """The steps of the routine, in their order. The last two run only where a server is configured."""
+    """The steps of the routine, in their order. The last three run only where a server or a model is configured."""
 
     ARCHIVE = "archive"
     BRIEF = "brief"
@@ -55,6 +55,7 @@ class StepName(StrEnum):
     DIGEST = "digest"
     SEND = "send"
     DISTILL = "distill"
+    REVIEW = "review"
 
 
 def _values(*members: StrEnum) -> tuple[str, ...]:

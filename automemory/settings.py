@@ -103,6 +103,15 @@ class Distill(Endpoint):
         return bool(self.url) and self.conversations
 
 
+class Review(Section):
+    """The optional language model that decides about suggestions."""
+
+    model: str = ""  # a host's name, or "distill" for that endpoint
+    calls_per_day: Count = 6
+    wait_minutes: Annotated[float, {"ge": 0, "le": 525_600}] = 180.0
+    timeout_seconds: Annotated[float, {"gt": 0, "le": 3600}] = 180.0
+
+
 class Vectors(Section):
     """Where the vectors are stored."""
 
@@ -182,6 +191,7 @@ class Settings(Section):
     embedding: Embedding = Embedding()
     rerank: Rerank = Rerank()
     distill: Distill = Distill()
+    review: Review = Review()
     vectors: Vectors = Vectors()
     scopes: Scopes = Scopes()
     kb: Bases = Bases()

@@ -1,10 +1,12 @@
 """Hands findings to the real batch, so that these tests do not depend on which sentences the judges suggest."""
 
 import re
+from datetime import datetime
 from types import SimpleNamespace
 
 from support import days_ago
 
+from automemory.capture.filing import Filing
 from automemory.capture.findings import Judged
 from automemory.records import Finding, Turn
 from automemory.routine.batch import Batch
@@ -56,3 +58,17 @@ def entries(home, **caller):
 def suggested_days_ago(home, days):
     text = (home.root / FILE).read_text()
     home.write(FILE, re.sub("Suggested-At: .*", f"Suggested-At: {iso(days_ago(days))}", text))
+
+
+def suggest_logged(home, message, source="user"):
+    """Make a suggestion of a message that has been captured from a transcript."""
+    context = home.memory()._context
+    (logged,) = [line for line in home.memory().list("log") if line.text == message]
+    lines = context.indexes.keywords([logged.scope]).conversation(logged.scope, logged.session)
+    (key,) = [line.keys for line in lines if line.id == logged.id]
+    time = datetime.fromisoformat(logged.time)
+    finding = Finding("fact", message, key, time, logged.session, source, suggested=True, score=0.2)
+    with changing(home.root, None) as changes:
+        filing = Filing(context.home, "main", context.access)
+        filing.file(finding, logged.scope)
+        filing.save_suggestions(changes)

@@ -1,6 +1,7 @@
 """`automemory install`."""
 
 import os
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -11,19 +12,23 @@ from automemory.cli.host_options import host_argument
 from automemory.cli.host_plan import carry_out
 from automemory.cli.init import init_agent
 from automemory.cli.output import finish, tell
+from automemory.errors import UsageError
 from automemory.home.home import Home
 from automemory.hosts.connected import connect, connected_hosts
 from automemory.hosts.plan import Action
+from automemory.hosts.protocol import Host
 from automemory.hosts.registry import BUILT_IN_HOSTS, find_host
+from automemory.memory import Memory
 
 
 @click.command()
 @host_argument
 @click.option("--agent", default="main", metavar="ID", help="The agent whose memory it uses, if the host names none.")
+@click.option("--review", is_flag=True, help="Have the host's model review suggestions. --yes does not imply this.")
 @options.dry_run
 @options.yes
 @options.as_json
-def install(host_name: str, agent: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+def install(host_name: str, agent: str, review: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Connect a host, after showing what that changes.
 
     NAME is a host that another package adds.
@@ -36,6 +41,8 @@ def install(host_name: str, agent: str, dry_run: bool, yes: bool, as_json: bool)
     home = Home(Path(options.home()), os.environ)
     home.check_agent(agent, new=True)
     plan = [*host.install_plan(home, agent), *_start_reading(options.home(), host_name)]
+    may_ask = sys.stdin.isatty() and not (yes or dry_run)
+    plan += _start_reviewing(home, host, agent, agreed=review, may_ask=may_ask)
     ask_first = host.needs_consent and not yes
     problems = carry_out(host_name, plan, dry_run=dry_run, ask_first=ask_first, as_json=as_json)
     if not dry_run:
@@ -43,6 +50,20 @@ def install(host_name: str, agent: str, dry_run: bool, yes: bool, as_json: bool)
             init_agent(home, agent)
         tell(f"{host.advice_after_install} `automemory doctor` checks the connection.")
     finish(problems)
+
+
+def _start_reviewing(home: Home, host: Host, agent: str, *, agreed: bool, may_ask: bool) -> list[Action]:
+    """It costs money and sends text away, so only its own flag or its own question turns it on."""
+    offer = Memory.review_offer(home, host, agent)
+    if offer is None and agreed:
+        raise UsageError(f"{host.name} offers no way to ask its model. Set distill.url, or leave out --review.")
+    if offer is None or not offer.plan:
+        return []
+    tell(offer.terms)
+    if agreed or (may_ask and options.confirmed("Turn that on?")):
+        return offer.plan
+    tell(f"It stays off. `automemory install {host.name} --agent {agent} --review` turns it on.")
+    return []
 
 
 def _start_reading(home: str, host_name: str) -> list[Action]:

@@ -24,6 +24,7 @@ _COLUMNS = ("id", "kind", "scope", "date", "count", "text")
 @click.option("--accept", is_flag=True, help="Make entries of the suggestions with these ids.")
 @click.option("--dismiss", is_flag=True, help="Drop the suggestions with these ids, and do not suggest them again.")
 @click.option("--apply", "file", type=click.File("rb"), metavar="FILE", help="Decisions as JSON; - is stdin.")
+@click.option("--prompt", is_flag=True, help="Print a request for any language model, whose answer --apply takes.")
 @options.scope
 @options.with_memory
 def review(
@@ -32,6 +33,7 @@ def review(
     accept: bool,
     dismiss: bool,
     file: BinaryIO | None,
+    prompt: bool,
     scope: str | None,
     as_json: bool,
 ) -> None:
@@ -43,8 +45,8 @@ def review(
       automemory review --accept FACT-20260405-1a2b3c4d
       automemory review --apply decisions.json
     """
-    if sum([accept, dismiss, file is not None]) > 1:
-        raise UsageError("give only one of --accept, --dismiss and --apply. A file for --apply can mix decisions.")
+    if sum([accept, dismiss, file is not None, prompt]) > 1:
+        raise UsageError("give only one of --accept, --dismiss, --apply and --prompt. A file can mix decisions.")
     if bool(ids) != (accept or dismiss):
         raise UsageError("give ids with --accept or --dismiss, as in `automemory review --accept ID`.")
     language = memory.settings.language
@@ -54,8 +56,19 @@ def review(
         _show_decided(memory.dismiss(ids), language, as_json)
     elif file is not None:
         _show_decided(memory.apply_decisions(file.read()), language, as_json)
+    elif prompt:
+        _show_prompt(memory.review_prompt(scope), language, as_json)
     else:
         _go_through(memory, scope, as_json)
+
+
+def _show_prompt(text: str, language: str, as_json: bool) -> None:
+    if as_json:
+        show_json({"prompt": text})
+    elif text:
+        show(text)
+    else:
+        tell(say(language, "review_empty"))
 
 
 def _go_through(memory: Memory, scope: str | None, as_json: bool) -> None:

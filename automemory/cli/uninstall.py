@@ -13,6 +13,7 @@ from automemory.errors import AutomemoryError
 from automemory.hosts.connected import connected_hosts, disconnect
 from automemory.hosts.plan import Action
 from automemory.hosts.registry import find_host
+from automemory.memory import Memory
 
 
 @click.command()
@@ -27,7 +28,7 @@ def uninstall(host_name: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     Example:
       automemory uninstall claude-code --dry-run
     """
-    plan = _stop_reading(options.home(), host_name)
+    plan = [*_stop_reading(options.home(), host_name), *Memory.stop_review_plan(Path(options.home()), host_name)]
     try:
         host = find_host(host_name)
     except AutomemoryError:

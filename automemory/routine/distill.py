@@ -14,6 +14,7 @@ from automemory.index.rows import Row
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.records import CLOSED, Finding, Step, StepName
 from automemory.remote.chat import ChatEndpoint
+from automemory.routine.backoff import seconds_to_wait
 from automemory.state.changes import changing, locked
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.undistilled import Undistilled, Waiting
@@ -23,11 +24,6 @@ _SECONDS_PER_MINUTE = 60
 _MAX_KNOWN_ENTRIES = 20
 _REQUEST_ATTEMPTS = 2
 _DISTILLED = "distilled"  # the name of the list of handled keys
-
-_FIRST_WAIT_SECONDS = 60
-_WAIT_GROWTH = 4
-_MAX_WAIT_SECONDS = 24 * 60 * 60
-_MAX_COUNTED_FAILURES = 10
 
 
 def distill(context: Context) -> Step:
@@ -63,11 +59,8 @@ def _due(queue: Undistilled, quiet_minutes: float) -> list[Waiting]:
 
 
 def _postponed(waiting: Waiting, error: UnavailableError) -> Waiting:
-    our_wait = _FIRST_WAIT_SECONDS * _WAIT_GROWTH**waiting.failures
-    asked_wait = getattr(error, "retry_after", 0)
-    wait = min(max(our_wait, asked_wait), _MAX_WAIT_SECONDS)
-    failures = min(waiting.failures + 1, _MAX_COUNTED_FAILURES)
-    return waiting._replace(failures=failures, not_before=time.time() + wait)
+    wait = seconds_to_wait(waiting.failures, error)
+    return waiting._replace(failures=waiting.failures + 1, not_before=time.time() + wait)
 
 
 class _Distiller:

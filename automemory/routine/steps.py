@@ -57,6 +57,10 @@ def background_steps(context: Context) -> list[Step]:
         from automemory.routine.distill import distill
 
         steps.append(attempt(StepName.DISTILL.value, partial(distill, context)))
+    if context.settings.review.model:
+        from automemory.routine.review import review
+
+        steps.append(attempt(StepName.REVIEW.value, partial(review, context)))
     return steps
 
 

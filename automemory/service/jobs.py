@@ -93,7 +93,7 @@ class Jobs:
         self._indexer.index_soon(agent, partial(self._index_slice, agent, environ))
 
     def follow_up(self, agent: str, environ: Environ) -> None:
-        """Do what a run in the service leaves for later: embedding, sending and distilling."""
+        """Do what a run in the service leaves for later: embedding, sending, distilling and reviewing."""
         self.index(agent, environ)
         self._send_soon(agent, environ)
 

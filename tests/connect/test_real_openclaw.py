@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 
 import httpx
 import pytest
+from suggesting import suggest_logged
 from support import free_port, wait_until
 
 from automemory.hosts.openclaw.schedule import uses_heartbeat_file
@@ -19,6 +21,8 @@ QUIET = {
 LOOPBACK_ONLY = """const real = globalThis.fetch;
 globalThis.fetch = (to, ...rest) => new URL(to.url ?? to).hostname === "127.0.0.1" ? real(to, ...rest) : Promise.reject(new Error("offline"));"""
 CORRECTION = "That's wrong, the kiln fires at cone 6, not cone 10."
+ASIDE = "Hurry up, the glaze shelf by the window gets damp."
+REWORDED = "The glaze shelf by the window gets damp."
 
 
 def last_prompt(body):
@@ -29,7 +33,10 @@ def last_prompt(body):
 
 def scripted(_, body):
     delta, finish = {"role": "assistant", "content": "I will set it to cone 10."}, "stop"
-    if "use your tool" in last_prompt(body) and not any(message["role"] == "tool" for message in body["messages"]):
+    if "[automemory request]" in last_prompt(body):
+        (suggestion_id,) = set(re.findall(r"FACT-\d{8}-\w+(?=[^{}]*glaze shelf)", last_prompt(body)))
+        delta["content"] = json.dumps({"decisions": [{"id": suggestion_id, "action": "keep", "text": REWORDED}]})
+    elif "use your tool" in last_prompt(body) and not any(message["role"] == "tool" for message in body["messages"]):
         name, arguments = "automemory_search", {"query": "kiln cone"}
         if name not in [tool["function"]["name"] for tool in body["tools"]]:
             name, arguments = "tool_call", {"id": name, "args": arguments}
@@ -143,6 +150,17 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
         (1, CORRECTION)
     ]
     assert [line.text for line in home.memory().list("log") if "cone 6" in line.text] == [CORRECTION]
+
+    turn("five", ASIDE)
+    wait_until(lambda: any(line.text == ASIDE for line in home.memory().list("log")), 90)
+    suggest_logged(home, ASIDE)
+    home.cli("run", env={"AUTOMEMORY_REVIEW__MODEL": "openclaw", "AUTOMEMORY_REVIEW__WAIT_MINUTES": "0"})
+    wait_until(lambda: REWORDED in [entry.text for entry in home.memory().list("fact")], 180)
+    assert not model.requests[-1][1].get("tools"), "the review offers the model no tools"
+    assert "automemory-recall" not in json.dumps(model.requests[-1][1])
+    home.cli("run", "--all")
+    assert not any("automemory request" in line.text or "decisions" in line.text for line in home.memory().list("log"))
+
     home.cli("doctor")
     home.cli("uninstall", "openclaw")
     assert "automemory" not in (home.root / "openclaw.json").read_text().replace(str(tmp_path), "")

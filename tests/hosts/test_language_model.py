@@ -101,7 +101,7 @@ def test_the_program_is_ended_when_we_are_killed(tmp_path, monkeypatch):
 
 def test_a_hook_that_the_call_fires_recalls_nothing(home, tmp_path, monkeypatch):
     home.memory().store("The kiln fires at cone 6.", "correction", "global")
-    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one", "source": "startup"})
+    event = json.dumps({"hook_event_name": "SessionStart", "session_id": "one", "cwd": str(tmp_path)})
     hook = home.command("hook", "claude-code")
     stand_in(tmp_path, monkeypatch, "claude", f"subprocess.run({hook!r}, input={event!r}, text=True, check=True)")
     assert ask(home, "claude-code") == ""

@@ -128,9 +128,10 @@ class _Review:
     def _supersede(self, suggestion: Suggestion, decision: Decision) -> list[str]:
         older = self._target(suggestion, decision.target)
         ids = self._keep(suggestion, decision)
+        is_outdated_already = self._became[decision.id].draft.get("status") == Status.SUPERSEDED
         if isinstance(older, Suggestion):
             older.draft.removed = True
-        elif older.draft.id not in ids:
+        elif older.draft.id not in ids and not is_outdated_already:  # Else neither would be current.
             older.draft.fields |= {"status": Status.SUPERSEDED.value, "successor": ids[0]}
         return ids
 

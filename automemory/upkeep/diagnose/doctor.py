@@ -23,9 +23,10 @@ from automemory.routine.index import indexed_scopes
 from automemory.routine.sources import Source, sources
 from automemory.routine.steps import attempt, run
 from automemory.scopes import ScopeKind
-from automemory.settings import Settings
+from automemory.settings import Review, Settings
 from automemory.state.changes import Changes
 from automemory.state.cursors import Cursor, load_cursors
+from automemory.state.review_calls import ReviewCalls
 from automemory.state.undistilled import Undistilled
 from automemory.upkeep.diagnose.demo import write_transcript
 from automemory.upkeep.setup.scripts import old_scripts
@@ -223,6 +224,8 @@ def _check_queues(home: Home, settings: Settings, agent: str) -> Iterator[Check]
         yield _check_outbox(Outbox(home.root, agent))
     if settings.distill.is_on:
         yield _check_distillation(Undistilled(home.root, agent))
+    if settings.review.model:
+        yield _check_review(settings.review, ReviewCalls.load(home.root, agent))
 
 
 def _check_outbox(outbox: Outbox) -> Check:
@@ -239,6 +242,14 @@ def _check_distillation(undistilled: Undistilled) -> Check:
     if failed:
         return _warn("distillation", detail, fix="check distill.url and distill.model")
     return _ok("distillation", detail)
+
+
+def _check_review(settings: Review, calls: ReviewCalls) -> Check:
+    detail = f"by {settings.model}, {calls.calls_today} of {settings.calls_per_day} calls made today"
+    if calls.failures:
+        fix = "check review.model, and that this model answers"
+        return _warn("review", f"{detail}; the last one failed: {calls.last_failure}", fix)
+    return _ok("review", detail)
 
 
 def _workspace(home: Home, agent: str) -> Folder:

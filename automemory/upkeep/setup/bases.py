@@ -1,18 +1,13 @@
 """Adds, lists and removes knowledge bases, by editing config.toml."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from automemory.errors import UsageError
-from automemory.home import files
 from automemory.home.home import Home
 from automemory.scopes import ScopeKind, is_id
-from automemory.state.changes import locked
-
-_BOM = "\ufeff"
-# A table of config.toml as tomlkit parsed it. Editing that in place keeps the user's comments and layout.
-_Table = Any
+from automemory.upkeep.setup.config_file import EditedTable, edit_config
 
 
 class Base(NamedTuple):
@@ -44,27 +39,27 @@ def add_base(home: Home, name: str, folder: Path, agents: Sequence[str], write: 
     for agent in agents:
         home.check_agent(agent)
 
-    def bind(config: _Table) -> None:
+    def bind(config: EditedTable) -> None:
         config.setdefault("knowledge_bases", {})[name] = str(folder)
         _grant(config, "read", name, agents)
         if write:
             _grant(config, "write", name, agents)
 
-    _edit_config(home, bind)
+    edit_config(home.root, bind)
 
 
 def remove_base(home: Home, name: str) -> None:
     """Unbind a knowledge base from every agent. The folder itself stays."""
     _folder_of(home, name)  # This raises if there is no such base.
 
-    def unbind(config: _Table) -> None:
+    def unbind(config: EditedTable) -> None:
         config.get("knowledge_bases", {}).pop(name, None)
         for table in (config, *config.get("agents", {}).values()):
             for granted in table.get("kb", {}).values():
                 if name in granted:
                     granted.remove(name)
 
-    _edit_config(home, unbind)
+    edit_config(home.root, unbind)
 
 
 def _writers(home: Home, name: str) -> list[str]:
@@ -87,7 +82,7 @@ def _check_new_base(home: Home, name: str, folder: Path) -> None:
         raise UsageError(f"the base {name!r} already stands for {known}. `automemory kb remove {name}` frees the id.")
 
 
-def _grant(config: _Table, right: str, name: str, agents: Sequence[str]) -> None:
+def _grant(config: EditedTable, right: str, name: str, agents: Sequence[str]) -> None:
     """Add a base to `kb.read` or `kb.write`, for these agents or for all.
 
     An agent's own list replaces the shared one. So a new list starts as a copy of the shared one, and a base that is
@@ -103,18 +98,3 @@ def _grant(config: _Table, right: str, name: str, agents: Sequence[str]) -> None
         granted = table.setdefault("kb", {}).setdefault(right, list(shared))
         if name not in granted:
             granted.append(name)
-
-
-def _edit_config(home: Home, change: Callable[[_Table], None]) -> None:
-    """Apply a change to config.toml, and keep its byte order mark and its line ends."""
-    import tomlkit
-
-    def edited(text: str) -> str:
-        bom = _BOM if text.startswith(_BOM) else ""
-        body = text.removeprefix(_BOM)
-        config = tomlkit.parse(body.replace("\r\n", "\n"))
-        change(config)
-        return bom + files.in_style_of(body, tomlkit.dumps(config))
-
-    with locked(home.root):
-        files.rewrite(home.config.path, edited)
