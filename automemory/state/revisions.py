@@ -9,7 +9,7 @@ from automemory.text.plain import short_hash
 
 _COUNT = "Recurrence-Count"
 # The lines of an entry that capture rewrites when it counts a repeat.
-_TALLY = re.compile(rf"(?:- |\*\*)(?P<label>{_COUNT}|Last-Seen|Keys|Parts|Priority)(?:\*\*)?: ")
+_TALLY = re.compile(rf"(?:- |\*\*)(?P<label>{_COUNT}|Last-Seen|Keys|Parts|Priority|Seal)(?:\*\*)?: ")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
