@@ -126,3 +126,10 @@ def test_a_repetition_of_a_superseded_value_is_not_recalled(home):
     recalled = " ".join(record.text for record in home.memory().recall("What is my locker number?"))
     assert "902" in recalled
     assert "417" not in recalled
+
+
+def test_pointing_back_takes_a_suggestion_too(home):
+    home.captured("The trouble is that the quokka reports go to Lena on Fridays, and she reads them on her phone.")
+    assert home.json("review")
+    home.captured("Don't remember that.")
+    assert home.holding("quokka") == []

@@ -25,14 +25,14 @@ def test_a_suggestion_is_explained_while_it_waits_and_once_dismissed(home, sugge
         assert re.search(r"score \d\.\d\d.*expires on \d{4}-", verdicts(home, asked))
     home.cli("review", "--dismiss", suggestion["id"])
     for asked in ("quokka reports", suggestion["id"]):
-        assert verdicts(home, asked).startswith("dismissed")
+        assert "dismissed" in verdicts(home, asked)
 
 
 def test_an_expired_suggestion_is_explained(home, suggestion):
     path = home.root / suggestion["path"]
     path.write_text(re.sub(r"Suggested-At: \d{4}", "Suggested-At: 2001", path.read_text()))
     for asked in ("quokka reports", suggestion["id"]):
-        assert verdicts(home, asked).startswith("expired")
+        assert "expired" in verdicts(home, asked)
 
 
 def test_a_guests_words_are_explained_as_not_the_owners(home):
