@@ -77,6 +77,7 @@ def test_a_lasting_cause_is_an_entry_that_holds_the_line_which_names_it(watch, r
     "result",
     [
         failed("rsync -a . nas:", "ssh: connect to host nas: No route to host"),
+        failed("kit logs --since 1h", "unknown flag: --since"),
         failed("weather 上海", "错误：请求过于频繁，额度不足，请稍后再试"),
         failed("python3 bill.py", "PermissionError: [Errno 13] Permission denied: 'bill.xlsx'"),
     ],
@@ -121,6 +122,7 @@ def test_a_crash_is_an_entry_in_a_scheduled_job_and_nothing_in_a_script_just_wri
             [failed("cd app && npm i", "标记“&&”不是此版本中的有效语句分隔符。"), ran("cd app; npm i")],
             "`cd app; npm i` worked.",
         ),
+        ([failed("kit ls --all", "unknown flag: --all"), ran("kit ls -a")], "`kit ls -a` worked."),
         ([failed("docker ps", "permission denied on docker.sock"), ran("sudo docker ps")], "`sudo docker ps` worked."),
         (
             [
@@ -143,6 +145,7 @@ def test_what_acts_on_the_cause_is_the_fix(watch, results, fix):
         [failed("git pull", "fatal: Connection timed out"), ran("systemctl restart nginx"), ran("git pull")],
         [failed("pdftotext a.pdf", "pdftotext: command not found"), ran("ls -l a.pdf")],
         [failed("kit logs --since 1h", "unknown flag: --since"), ran("kit logs --help"), ran("kit status")],
+        [failed("kit sync --fast", "unknown flag: --fast"), ran("kit sync")],
         [failed("潮汐", "错误：密钥无效", "web_search"), ran("潮汐 时间表", tool="web_search")],
     ],
 )

@@ -139,6 +139,8 @@ class FixFinder:
         cause = self._failure.cause
         if cause not in (*_REFUSALS, Cause.UNKNOWN):
             return False
+        if cause == Cause.WRONG_USAGE and new.words <= self._command.words:  # To leave a guess out teaches nothing.
+            return False
         refused = self._refused_words()
         if refused - new.words:
             return True

@@ -37,6 +37,8 @@ _INLINE_CODE = re.compile(r"<<|\b(?:python[\d.]*|py|node|ruby|perl) +-[ce]?\s|\b
 _INLINE_FRAME = re.compile(r'File "<(?:stdin|string)>"|\[eval\]|^jq: ')
 # The host refuses a call for an argument or a tool that the agent left out or made up.
 _REFUSED_CALL = re.compile(r"(?:Error: )?(?:\w+(?: is)? required\.?$|Tool \S+ not found)")
+# A command that only asks whether a program or a module is there.
+_PRESENCE_TEST = re.compile(r"""--version|-c ["']import [\w., ]+(?:; ?print\([^()]*\))?["']""")
 _LOCAL_ADDRESS = re.compile(r"localhost|127\.0\.0\.1|192\.168\.")
 _PAGE_ERROR = re.compile(r"(?i)(?:failed|error|http|status)\W{1,3}(?:40[03-9]|41\d|429|451|5\d\d)\b")
 # What is wrong with the machine shows even in a command that only looks around.
@@ -93,7 +95,8 @@ def judge_result(turn: Turn, circumstances: Circumstances, rules: Rules) -> Fail
         return Failure(reason)
     cause = call.diagnosis.cause
     failure = Failure(cause.replace("_", "-"), redact_line(call.diagnosis.text, _MAX_FAILURE_CHARS), cause)
-    if cause in LASTING and "--version" not in call.command:
+    # A wrong option is mostly a single guess. It is worth an entry once the right one is known, or if it comes back.
+    if cause in LASTING and cause != Cause.WRONG_USAGE and not _PRESENCE_TEST.search(call.command):
         return failure
     if _is_broken_script(call) and circumstances.is_job():
         return failure._replace(rule="broken-job")
@@ -191,6 +194,6 @@ def _score(call: _FailedCall) -> float:
 
 def _is_doubtful(call: _FailedCall) -> bool:
     """Whether the agent may only have been finding out if something is there."""
-    if "--version" in call.command or call.diagnosis.cause == Cause.MISSING_FILE:
+    if _PRESENCE_TEST.search(call.command) or call.diagnosis.cause == Cause.MISSING_FILE:
         return True
     return call.tool in SHELLS and not call.diagnosis.tells_of_failure
