@@ -43,7 +43,7 @@ def review(
     Example:
       automemory review
       automemory review --accept FACT-20260405-1a2b3c4d
-      automemory review --apply decisions.json
+      automemory review --apply - --json
     """
     if sum([accept, dismiss, file is not None, prompt]) > 1:
         raise UsageError("give only one of --accept, --dismiss, --apply and --prompt. A file can mix decisions.")

@@ -137,9 +137,11 @@ class ScopeEntries:
 
     def _copies(self, path: Path, drafts: dict[str, Draft]) -> Iterator[tuple[Path, str]]:
         """The destination and text of each entry that moves, unless an interrupted move has already copied it."""
+        destinations = {draft.id: draft.destination for draft in drafts.values() if draft.destination}
+        if not destinations:
+            return
         text = files.read_text(path)
         lines = files.split_lines(text)
-        destinations = {draft.id: draft.destination for draft in drafts.values() if draft.destination}
         contents = {target: files.read_text(target).replace("\r\n", "\n") for target in set(destinations.values())}
         for entry in self._parse(path, text):
             if entry.id not in destinations:
