@@ -8,7 +8,7 @@ from automemory.text.incidentals import looks_random
 from automemory.text.lists import groups, words
 
 _LISTS = groups("particulars")
-_PUBLIC_WORDS = frozenset(_LISTS["public_words"]) | words("stop")
+_PUBLIC_WORDS = frozenset(_LISTS["public_words"]) | words("stop") | frozenset(groups("repeats")["calendar"])
 _NO_PUBLIC_HOST = rf"(?!{any_phrase(_LISTS['public_hosts'])}(?![\w-]|\.\w))"
 _NO_PUBLIC_WORD = rf"(?!{any_phrase(_PUBLIC_WORDS)}(?![\w-]))"
 _LABEL = any_phrase(_LISTS["labels"])

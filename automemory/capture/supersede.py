@@ -72,7 +72,7 @@ def bearing(newer: str, older: str, rules: Rules) -> Bearing:
         return Bearing.NONE
     new_topic, old_topic = set(new.topic), set(old.topic)
     named = new_topic | new.rejected
-    cues = rules.cues_in(newer[:_COMPARED_CHARS])
+    cues = rules.cues_in(_pattern("standing").sub(" ", new.said))
     pair = _Pair(new, old, shared=named & old_topic, lost=old_topic - named, gained=new_topic - old_topic, cues=cues)
     if _are_about_different_things(pair):
         return Bearing.NONE
@@ -83,9 +83,9 @@ def bearing(newer: str, older: str, rules: Rules) -> Bearing:
 
 @lru_cache(maxsize=_CACHED_STATEMENTS)
 def leads(text: str) -> frozenset[str]:
-    """A statement can bear only on one with which it shares one of these: a word, a walk of life or a habit."""
+    """A statement can bear only on one with which it shares one of these: a word or a walk of life."""
     statement = _read(text)
-    return frozenset([*statement.topic, *statement.rejected, *_walks_of_life(statement), *_habit(statement)])
+    return frozenset([*statement.topic, *statement.rejected, *_walks_of_life(statement)])
 
 
 @lru_cache(maxsize=_CACHED_STATEMENTS)
@@ -247,7 +247,7 @@ def _may_change(pair: _Pair) -> bool:
     if any(_value_in(slot, new) and _value_in(slot, old) for slot in _LISTS["slots"]):
         return True
     tells_of_change = "change" in pair.cues or bool(_pattern("endings", "arrivals", "switches").search(new.text))
-    if tells_of_change and (_walks_of_life(new) & _walks_of_life(old) or _habit(new) & _habit(old)):
+    if tells_of_change and _walks_of_life(new) & _walks_of_life(old):
         return True
     if _size(pair.shared) < 1:
         return False
@@ -261,12 +261,6 @@ def _may_change(pair: _Pair) -> bool:
 def _walks_of_life(statement: _Statement) -> set[str]:
     """Such as home and work, in which a change is told in other words than the state was."""
     return {name for name in _LISTS if name.startswith("life_") and _has(name, statement.text)}
-
-
-def _habit(statement: _Statement) -> set[str]:
-    """A verb of choice, which "I use Emacs now" shares with "I use Vim"."""
-    match = _pattern("habits").search(statement.text)
-    return {f"habit_{match[0].lower()}"} if match else set()
 
 
 def _size(topic: set[str]) -> float:

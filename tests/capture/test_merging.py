@@ -97,6 +97,9 @@ MAYBE_CHANGED = [
     ("I drink tea.", "I no longer drink tea at night."),
     ("I drink tea and cocoa.", "I no longer drink tea."),
     ("I am vegetarian.", "I eat meat again."),
+    ("I live in Ghent.", "Moved to Lille last week."),
+    ("I'm a baker.", "I'm a florist now."),
+    ("I use Fish.", "I switched to Zsh."),
     ("I prefer tabs.", "I prefer spaces now."),
     ("Keep the heating on overnight.", "Keep the heating off overnight."),
     ("我在华为上班。", "我跳槽到小米了。"),
@@ -150,6 +153,10 @@ def test_a_change_replaces_only_when_it_is_plain(rules, old, new):
 @pytest.mark.parametrize(("old", "new"), STILL_TRUE)
 def test_a_statement_about_something_else_replaces_nothing(rules, old, new):
     assert bearing(new, old, rules) != Bearing.REPLACES
+
+
+def test_a_standing_order_is_no_change(rules):
+    assert bearing("From now on I prefer aisle seats.", "I prefer dark themes.", rules) == Bearing.NONE
 
 
 def test_recall_brings_the_newer_statement_along_with_one_that_it_may_have_changed(home):

@@ -84,5 +84,12 @@ def test_the_shared_copy_of_an_error_holds_only_the_symptom(placed, message, pri
     assert symptom in places["global"]
 
 
+def test_a_preference_from_a_project_is_recalled_in_another(home):
+    said = ["Remember that I am allergic to sesame.", "Remember that this repo is deployed by hand."]
+    for text in said:
+        home.memory(project="shop").ingest([{"role": "user", "content": text}], session=text)
+    assert [fact.text for fact in home.memory(project="blog").list("fact")] == said[:1]
+
+
 def test_a_failure_to_pair_is_not_shared(placed):
     assert list(placed("error", "Access not configured. Pairing code: plum", source="tool")) == [AGENT]
