@@ -140,6 +140,7 @@ class Filing:
         elif earlier is None:
             if self._may_suggest(finding, scope) and suggestions.add(finding):
                 self.suggestion_counts["suggestions"] += 1
+                self._merger(scope).doubt(finding)
         elif _is_evidence(finding, earlier):
             first, second = sorted([earlier.finding, finding], key=lambda said: said.time)
             entry = self.enter(first, scope, Evidence.CAME_BACK)

@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from automemory.capture.judge.rules import Rules
 from automemory.capture.origins import Origin
-from automemory.capture.supersede import Bearing, bearing, leads
+from automemory.capture.supersede import Bearing, bearing, leads, tells_of_own_change
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.records import PRIORITIES, WRONG_SECTION, Finding, Kind, Priority, Status
@@ -91,6 +91,20 @@ class EntryMerger:
             return Effect.UNCHANGED
         self._count(draft, finding)
         return Effect.REPEATED
+
+    def doubt(self, suggestion: Finding) -> None:
+        """A suggestion supersedes nothing, but the entries that it may change point to its line in the log."""
+        is_a_statement = suggestion.kind in _STATEMENT_KINDS and suggestion.source == Origin.USER
+        if not (is_a_statement and tells_of_own_change(suggestion.text)):
+            return
+        for rival in self._rivals(suggestion.text):
+            if rival.get("status") == Status.SUPERSEDED or _is_older(suggestion, rival):
+                continue
+            if (
+                suggestion.key not in _keys(rival)
+                and bearing(suggestion.text, rival.summary, self._rules) != Bearing.NONE
+            ):
+                _point_to(f"log-{suggestion.key}", rival)
 
     def _register(self, draft: Draft) -> None:
         self._drafts_by_kind[draft.kind].append(draft)
@@ -188,7 +202,7 @@ class EntryMerger:
         others = [succession for succession in successions if succession not in replacements]
         for newer, older, _ in [*replacements, *others[:_MAX_POINTERS]]:
             if older.get("status") != Status.SUPERSEDED:
-                _point_to(newer, older)
+                _point_to(newer.id, older)
 
     def _named_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
         if not finding.supersedes:
@@ -221,8 +235,8 @@ class EntryMerger:
         return list(dict.fromkeys(rivals))[:_MAX_RIVALS]
 
 
-def _point_to(newer: Draft, older: Draft) -> None:
-    ids = dict.fromkeys([*older.get("newer").split(), newer.id])
+def _point_to(newer_id: str, older: Draft) -> None:
+    ids = dict.fromkeys([*older.get("newer").split(), newer_id])
     older.fields["newer"] = " ".join(list(ids)[-_MAX_POINTERS:])
 
 

@@ -81,6 +81,11 @@ def bearing(newer: str, older: str, rules: Rules) -> Bearing:
     return Bearing.MAY_CHANGE if _may_change(pair) else Bearing.NONE
 
 
+def tells_of_own_change(text: str) -> bool:
+    """Whether speakers say that something of their own has ended or begun."""
+    return bool(_SPEAKER.search(text) and _pattern("endings", "arrivals", "switches", "against").search(text))
+
+
 @lru_cache(maxsize=_CACHED_STATEMENTS)
 def leads(text: str) -> frozenset[str]:
     """A statement can bear only on one with which it shares one of these: a word or a walk of life."""

@@ -169,6 +169,13 @@ def test_recall_brings_the_newer_statement_along_with_one_that_it_may_have_chang
     assert any("Ghent" in text for text in recalled)
 
 
+def test_recall_brings_a_change_along_that_is_only_a_suggestion(home):
+    home.captured("Remember that I work at Initech.", at=days_ago(5))
+    home.captured("so yeah I finally resigned, and I start at Hooli in March", session="s2")
+    recalled = [hit.text for hit in home.memory().recall("Where do I work?")]
+    assert "Hooli" in recalled[0]
+
+
 def test_opposites_are_both_found(home):
     for text in DIFFERENT[0]:
         home.memory().store(text)

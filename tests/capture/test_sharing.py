@@ -87,7 +87,7 @@ def test_the_shared_copy_of_an_error_holds_only_the_symptom(placed, message, pri
 def test_a_preference_from_a_project_is_recalled_in_another(home):
     said = ["Remember that I am allergic to sesame.", "Remember that this repo is deployed by hand."]
     for text in said:
-        home.memory(project="shop").ingest([{"role": "user", "content": text}], session=text)
+        home.memory(project="shop").ingest("s1", [("user", text, None)])
     assert [fact.text for fact in home.memory(project="blog").list("fact")] == said[:1]
 
 
