@@ -153,7 +153,7 @@ class Memory:
     def relative_path(self, record: Record) -> str:
         """A record's path inside the folder of its scope."""
         folder = self._context.home.folders(record.scope)[0]
-        return str(Path(record.path).relative_to(folder.root))
+        return folder.name_of(record.path)
 
     # The routine
 

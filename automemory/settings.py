@@ -29,6 +29,7 @@ class Capture(Section):
 
     enabled: bool = True
     share: bool = True
+    messages_in_daily_log: bool = False
     rules: str = "rules.toml"
     error_days: Count = 60
     suggestion_days: Count = 30

@@ -23,6 +23,7 @@ class Home:
 
     def __init__(self, root):
         self.root, self.workspace = root, root / "workspace"
+        self.messages = root / "automemory/messages/agent/main"
         self._events = 0
         self.configure()
 

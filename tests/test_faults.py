@@ -130,6 +130,7 @@ def test_killed_at_random_points_every_message_is_logged_once(home):
 
 
 def test_another_programs_appends_survive_our_work(home):
+    home.configure("capture.messages_in_daily_log = true")
     log = home.write(f"workspace/memory/{days_ago(8).astimezone():%Y-%m-%d}.md", "")
     memory_file = home.write("workspace/MEMORY.md", "")
     other = subprocess.Popen([sys.executable, "-c", MEDDLER, log, memory_file])
@@ -159,7 +160,7 @@ def test_what_cannot_be_written_is_reported_and_caught_up_later(home, obstacle):
     home.captured("The first crate is here.")
     home.say(*(f"Crate {n} holds " + "clay " * 200 for n in range(300)))
     before = home.markdown()
-    paths = [home.workspace, *home.workspace.rglob("*")]
+    paths = [home.messages, *home.messages.rglob("*")]
     if obstacle == "read-only":
         for path in paths:
             path.chmod(0o555)
@@ -172,8 +173,8 @@ def test_what_cannot_be_written_is_reported_and_caught_up_later(home, obstacle):
     )
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
-    assert str(home.workspace) in done.stdout
-    assert all(home.markdown()[name] == text for name, text in before.items() if "/memory/2" in name)
+    assert str(home.messages) in done.stdout
+    assert all(home.markdown()[name] == text for name, text in before.items() if "/messages/" in name)
     for path in paths:
         path.chmod(0o755)
     home.run()

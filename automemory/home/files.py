@@ -11,6 +11,8 @@ from automemory.errors import AutomemoryError
 BOM = "\ufeff"
 MAX_FILE_BYTES = 32_000_000
 _REWRITE_ATTEMPTS = 20
+_PRIVATE_FILE_MODE = 0o600
+_PRIVATE_FOLDER_MODE = 0o700
 
 
 def read_bytes(path: Path) -> bytes:
@@ -71,6 +73,14 @@ def append(path: Path, data: bytes) -> int:
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from None
         return file.tell() - written
+
+
+def create_private(path: Path) -> None:
+    """Create an empty file that only its owner can open, and likewise the folders that it needs."""
+    missing = [folder for folder in path.parents if not folder.exists()]
+    for folder in reversed(missing):
+        folder.mkdir(_PRIVATE_FOLDER_MODE, exist_ok=True)
+    path.touch(_PRIVATE_FILE_MODE)
 
 
 def rewrite(path: Path, edit: Callable[[str], str]) -> tuple[str, str]:

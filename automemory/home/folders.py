@@ -12,6 +12,8 @@ from automemory.scopes import GLOBAL, ScopeKind
 
 DIGESTS = "weekly-digests.md"
 BASE_ENTRIES = "automemory-entries.md"
+MESSAGES = "messages"  # the folder in our data folder that holds the messages of every scope
+ARCHIVE = "archive"
 CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go")
 _MARKDOWN = (".md",)
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".pdf", ".docx")
@@ -38,10 +40,11 @@ _DATE_IN_NAME = r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)"
 
 
 class Folder(NamedTuple):
-    """A folder that holds the files of one scope."""
+    """A folder that holds the files of one scope. Its messages lie apart, where no host reads them."""
 
     scope: str
     root: Path
+    messages: Path | None = None  # only the folder that a scope writes to has one
 
     @property
     def is_base(self) -> bool:
@@ -50,7 +53,7 @@ class Folder(NamedTuple):
 
     @property
     def memory(self) -> Path:
-        """The folder of the logs, the facts and the user's notes."""
+        """The folder of the daily logs, the facts and the user's notes."""
         return self.root / "memory"
 
     @property
@@ -81,11 +84,22 @@ class Folder(NamedTuple):
         return learnings / "LEARNINGS.md"
 
     def log_file(self, day: date, archived: bool) -> Path:
-        """The log that takes a new message of this day."""
-        name = f"{day.isoformat()}.md"
-        if archived:
-            return self.memory / "archive" / name
-        return self.memory / name
+        """The daily log of this day."""
+        return _dated_file(self.memory, day, archived)
+
+    def message_file(self, day: date, archived: bool) -> Path:
+        """The file that holds the messages of this day, unless they are kept in the daily log."""
+        return _dated_file(self.messages or self.memory, day, archived)
+
+    def is_message_file(self, path: str) -> bool:
+        """Whether one of the scope's files lies in its folder of messages."""
+        return self.messages is not None and path.startswith(f"{self.messages}/")
+
+    def name_of(self, path: str) -> str:
+        """What one of the files is called within its scope: `memory/facts.md`, or `messages/2026-04-05.md`."""
+        if self.is_message_file(path):
+            return MESSAGES + path.removeprefix(str(self.messages))
+        return path.removeprefix(f"{self.root}/")
 
     def files(self) -> Iterator[str]:
         """Every file that is searched. They are strings, because a recall lists them all and `Path` is slow."""
@@ -96,6 +110,8 @@ class Folder(NamedTuple):
             yield from _walk(root, _MARKDOWN)
         else:
             yield from _workspace_files(root)
+        if self.messages:
+            yield from _walk(str(self.messages), _MARKDOWN)
 
     def entry_files(self) -> list[Path]:
         """The files that hold entries, archived ones too."""
@@ -112,14 +128,15 @@ class Folder(NamedTuple):
 
     def is_archived(self, path: str) -> bool:
         """Whether one of this folder's files is in an archive."""
-        below_root = path[len(str(self.root)) :]
-        return "/archive/" in below_root and not self.is_base
+        return f"/{ARCHIVE}/" in f"/{self.name_of(path)}" and not self.is_base
 
     def logs(self, archived: bool = True) -> list[tuple[date, Path]]:
-        """The day and path of each log, oldest first. `archived` includes those in the archive."""
-        paths = list(_walk(str(self.memory), _MARKDOWN, deep=False))
-        if archived:
-            paths += _walk(f"{self.memory}/archive", _MARKDOWN, deep=False)
+        """The day and path of each daily log and message file, oldest first. `archived` includes the archives."""
+        paths: list[str] = []
+        for folder in filter(None, (self.memory, self.messages)):
+            paths += _walk(str(folder), _MARKDOWN, deep=False)
+            if archived:
+                paths += _walk(f"{folder}/{ARCHIVE}", _MARKDOWN, deep=False)
         dated = []
         for path in paths:
             if day := log_day(path):
@@ -137,6 +154,13 @@ def log_day(path: str) -> date | None:
         return date(year, month, day)
     except ValueError:
         return None
+
+
+def _dated_file(folder: Path, day: date, archived: bool) -> Path:
+    name = f"{day.isoformat()}.md"
+    if archived:
+        return folder / ARCHIVE / name
+    return folder / name
 
 
 def _workspace_files(root: str) -> Iterator[str]:

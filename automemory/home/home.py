@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from automemory.config import Config, resolve
 from automemory.errors import UsageError
-from automemory.home.folders import Folder
+from automemory.home.folders import MESSAGES, Folder
 from automemory.home.openclaw import MAIN_AGENT, HostAgent, OpenClaw
 from automemory.scopes import FOLDER_KINDS, GLOBAL, Scope, ScopeKind, is_id
 
@@ -22,6 +22,7 @@ class Home:
         self.root = root
         self.environ = environ
         self.data_folder = root / "automemory"
+        self.messages_folder = self.data_folder / MESSAGES
         self.config = Config(root, environ, parent)
         self.openclaw_config = OpenClaw(root, environ)
         self._parent = parent
@@ -31,12 +32,13 @@ class Home:
         return Home(self.root, self.environ, self._parent)
 
     def agents(self) -> list[str]:
-        """The agents named in either config, and those with a workspace or transcripts. `main` comes first."""
+        """The agents named in either config, and those with a workspace, transcripts or messages. `main` is first."""
         names = {
             *self.config.agents,
             *self.openclaw_config.agents,
             *_subfolders(self.root / "workspaces"),
             *_subfolders(self.root / "agents"),
+            *_subfolders(self.messages_folder / ScopeKind.AGENT),
         }
         for folder in _subfolders(self.root):
             if folder.startswith(_WORKSPACE_PREFIX):
@@ -77,15 +79,18 @@ class Home:
 
     def folders(self, scope: str) -> list[Folder]:
         """Where a scope is kept. The first is written to; a second is what Auto Memory left elsewhere."""
-        return [Folder(scope, root) for root in self._roots(Scope.parse(scope))]
+        parsed = Scope.parse(scope)
+        own_root, *other_roots = self._roots(parsed)
+        own = Folder(scope, own_root, self._messages_of(parsed))
+        return [own, *(Folder(scope, root) for root in other_roots)]
 
     def scopes(self) -> list[str]:
         """Every scope that this home has."""
         scopes = [GLOBAL]
         scopes += [ScopeKind.AGENT.named(agent) for agent in self.agents()]
         for kind in FOLDER_KINDS:
-            folders = _subfolders(self.data_folder / "scopes" / kind)
-            scopes += [kind.named(unquote(folder)) for folder in folders]
+            folders = {*_subfolders(self.data_folder / "scopes" / kind), *_subfolders(self.messages_folder / kind)}
+            scopes += [kind.named(unquote(folder)) for folder in sorted(folders)]
         scopes += [ScopeKind.BASE.named(base) for base in self.config.bases]
         return scopes
 
@@ -97,6 +102,11 @@ class Home:
         if scope.kind == ScopeKind.AGENT:
             return self._agent_roots(scope.name)
         return [self.data_folder / "scopes" / scope.kind / scope.folder_name]
+
+    def _messages_of(self, scope: Scope) -> Path | None:
+        if scope.kind in (ScopeKind.GLOBAL, ScopeKind.BASE):  # No conversation is held in these.
+            return None
+        return self.messages_folder / scope.kind / scope.folder_name
 
     def _base_root(self, name: str) -> Path:
         if name not in self.config.bases:

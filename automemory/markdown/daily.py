@@ -1,4 +1,4 @@
-"""Adds messages to a scope's daily logs, each only once."""
+"""Adds messages to a scope's files of each day, each only once."""
 
 from collections.abc import Iterable
 from datetime import date, timedelta
@@ -26,10 +26,11 @@ _AUTO_MEMORY_CLOCK_STEP = timedelta(minutes=1)  # its times have no seconds
 
 
 class DailyLogs:
-    """The logs of one scope. All of its folders are read, and the first is written to."""
+    """The messages of one scope. Every message file and daily log is read, whichever of them is written to."""
 
-    def __init__(self, folders: list[Folder]) -> None:
+    def __init__(self, folders: list[Folder], in_daily_log: bool) -> None:
         self.folder = folders[0]
+        self._file_of = self.folder.log_file if in_daily_log else self.folder.message_file
         self._paths_by_day: dict[date, list[Path]] = {}
         for folder in folders:
             for day, path in folder.logs():
@@ -41,7 +42,7 @@ class DailyLogs:
         new = self._not_yet_logged(day, lines)
         if not new:
             return 0
-        path = self.folder.log_file(day, archived)
+        path = self._file_of(day, archived)
         blocks = list(grouped(new, lambda line: line.session).values())
         if _continues_last_block(path, day, blocks[0]):
             continuation = "".join(logs.render_line(line) + "\n" for line in blocks.pop(0))

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
-from automemory.home.folders import Folder
+from automemory.home.folders import ARCHIVE, Folder
 from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.markdown.suggestion_folder import SuggestionFolder
@@ -77,7 +77,7 @@ def _move_old_logs(folders: list[Folder], oldest_live: date, changes: Changes) -
     for folder in folders:
         for day, path in folder.logs(archived=False):
             if day < oldest_live and not path.is_symlink():  # A relative link would break.
-                changes.move(path, folder.memory / "archive" / path.name)
+                changes.move(path, path.parent / ARCHIVE / path.name)
                 moved += 1
     return moved
 
@@ -119,6 +119,9 @@ def _expire_sessions(home: Home) -> None:
     hours = max((home.config.settings(agent).scopes.session_hours for agent in home.agents()), default=0)
     oldest_live = now().timestamp() - hours * _SECONDS_PER_HOUR
     for scope in sessions:
-        root = home.folders(scope)[0].root
-        if all(path.stat().st_mtime < oldest_live for path in root.rglob("*.md")):
-            shutil.rmtree(root)
+        folder = home.folders(scope)[0]
+        roots = [root for root in (folder.root, folder.messages) if root and root.exists()]
+        paths = [path for root in roots for path in root.rglob("*.md")]
+        if all(path.stat().st_mtime < oldest_live for path in paths):
+            for root in roots:
+                shutil.rmtree(root)

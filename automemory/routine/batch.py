@@ -132,9 +132,10 @@ class Batch:
             self.counts.update(filing.suggestion_counts)
 
     def _write_logs(self, logged: list[_Pending]) -> None:
+        in_daily_log = self._settings.capture.messages_in_daily_log
         for scope, of_scope in grouped(logged, lambda pending: pending.scope).items():
-            logs = DailyLogs(self._home.folders(scope))
-            if logs.folder.onboarding:
+            logs = DailyLogs(self._home.folders(scope), in_daily_log)
+            if in_daily_log and logs.folder.onboarding:
                 warning = f"{logs.folder.root} still has BOOTSTRAP.md, so the daily log waits until onboarding is over."
                 _add_once(self.warnings, warning)
                 self._hold_back(of_scope)

@@ -104,6 +104,7 @@ def _is_hidden(event: events.FileSystemEvent) -> bool:
 def _memory_folders(home: Home) -> Iterator[tuple[Path, bool]]:
     """Each folder that can hold memory, and whether its subfolders count."""
     yield home.data_folder / "scopes", True
+    yield home.messages_folder, True
     for scope in home.scopes():
         if ScopeKind.AGENT.includes(scope):
             # A workspace can hold whole repositories, so it is not watched whole.

@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from automemory.errors import AutomemoryError
 from automemory.home import files
+from automemory.home.folders import MESSAGES
 from automemory.paths import state_folder
 from automemory.state.journal import Journal
 from automemory.state.operations import Appended, Edited, Moved, Operation
@@ -40,6 +41,8 @@ class Changes:
         if size + len(data) > files.MAX_FILE_BYTES:
             raise AutomemoryError(f"{path}: would grow past the limit of {files.MAX_FILE_BYTES:,} bytes. Split it.")
         created = not path.exists()
+        if created and self._holds_messages(path):
+            files.create_private(path)
         offset = files.append(path, data)
         self.operations.append(Appended.of(path, offset, data, created))
 
@@ -61,6 +64,9 @@ class Changes:
         target.parent.mkdir(parents=True, exist_ok=True)
         source.rename(target)
         self.operations.append(Moved(str(source), str(target)))
+
+    def _holds_messages(self, path: Path) -> bool:
+        return path.is_relative_to(self._home / "automemory" / MESSAGES)
 
 
 @contextmanager

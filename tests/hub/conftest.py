@@ -23,7 +23,7 @@ class Hub:
 
     def daily_logs(self):
         """The text of each daily log of every team, by its path."""
-        return {name: text.decode() for name, text in self.home.markdown().items() if "/memory/2" in name}
+        return {name: text.decode() for name, text in self.home.markdown().items() if "/messages/" in name}
 
 
 @pytest.fixture

@@ -51,13 +51,13 @@ def test_a_message_is_logged_on_its_own_local_day(home, zone, name, days):
     home.say("after midnight", at=datetime(2026, 12, 31, 16, 1, tzinfo=UTC))
     with freeze_time("2027-01-02"):
         home.run()
-    assert sorted(path.stem for path in home.workspace.glob("memory/*.md")) == days
+    assert sorted(path.stem for path in home.messages.glob("*.md")) == days
 
 
 def test_an_old_message_goes_straight_to_the_archive_by_days_to_keep(home):
     home.say("三天前聊过灯塔项目的预算", at=days_ago(3))
     home.cli("run", env={"DAYS_TO_KEEP": "1"})
-    (log,) = home.workspace.glob("memory/archive/*.md")
+    (log,) = home.messages.glob("archive/*.md")
     assert "灯塔" in next(line for line in log.read_text("utf-8").splitlines() if line.startswith("## "))
 
 
@@ -138,7 +138,7 @@ def test_a_bad_agent_id_is_refused_with_the_known_ones(home, agent):
 def test_a_damaged_index_state_is_rebuilt(home):
     home.write("workspace/.openclaw/.index-state.json", "1775115011")
     home.captured("The quokka ships in June.")
-    assert any(name.startswith("memory/") for name in json.loads(home.read(".openclaw/.index-state.json"))["files"])
+    assert any("messages/" in name for name in json.loads(home.read(".openclaw/.index-state.json"))["files"])
 
 
 def test_the_demo_shows_files_and_a_search(home):

@@ -154,7 +154,7 @@ def _note_passages(
         place = day.isoformat()
         midnight = iso(datetime.combine(day, time()))
     else:
-        place = str(path.relative_to(folder.root))
+        place = folder.name_of(str(path))
         midnight = None
     file_name = re.sub(_FILE_ENDING, "", path.name)
     times_seen: Counter[str] = Counter()

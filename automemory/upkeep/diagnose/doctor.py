@@ -101,7 +101,7 @@ def _check_workspace(home: Home, agent: str) -> Iterator[Check]:
     elif read_only:
         yield _fail("workspace", f"{read_only[0]} is not writable", fix="give your user write permission")
     elif folder.onboarding:
-        detail = f"{folder.root} still has BOOTSTRAP.md, so logs wait"
+        detail = f"{folder.root} still has BOOTSTRAP.md, so the daily log waits"
         yield _warn("workspace", detail, fix="finish the agent's first conversation")
     else:
         yield _ok("workspace", str(folder.root))
@@ -129,8 +129,8 @@ def _check_capture(context: Context, transcripts: list[Source], waiting: int) ->
     agent = context.caller.agent
     logged = _count_logged(context.indexes, transcripts)
     cursors = load_cursors(cursors_path(context))
-    if _workspace(context.home, agent).onboarding:  # Logs are meant to wait until onboarding is over.
-        return
+    if context.settings.capture.messages_in_daily_log and _workspace(context.home, agent).onboarding:
+        return  # The daily log is meant to wait until onboarding is over.
     fix = f"automemory run {agent}; then `automemory install HOST` keeps it up"
     if not logged:
         yield _fail("capture", "the host has been active and nothing was captured", fix)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from automemory.errors import UsageError
 from automemory.grouping import grouped
-from automemory.home.folders import Folder, log_day
+from automemory.home.folders import MESSAGES, Folder, log_day
 from automemory.home.home import Home
 from automemory.index.documents.passages import passages
 from automemory.index.indexes import Indexes
@@ -25,6 +25,7 @@ _MEMORY_FILE = re.compile(
     r"""
     memory\.md
     | memory/.+\.md
+    | (?-i:messages)/.+\.md
     | \.learnings/[^/]+\.md
     | \.learnings/archive/.+\.md
     """,
@@ -87,6 +88,8 @@ def _target(folder: Folder, name: str) -> Path:
     """Where an exported file goes. Raises UsageError if it may not be written there."""
     if not _is_memory_file(folder, name):
         raise UsageError(f"{name[:_SHOWN_CHARS]!r} is not a memory file of {folder.scope}.")
+    if folder.messages and name.startswith(f"{MESSAGES}/"):
+        return folder.messages / name.removeprefix(f"{MESSAGES}/").lstrip("/")
     if folder.onboarding and not name.startswith(".learnings/"):
         raise UsageError(f"{folder.root} still has BOOTSTRAP.md. Import again when onboarding is over.")
     return folder.root / name

@@ -26,7 +26,7 @@ class ExportedFile(NamedTuple):
     """One memory file in an export. The names of the fields are part of the format."""
 
     scope: str
-    path: str  # relative to the scope's folder
+    path: str  # its name within the scope
     text: str
 
     @classmethod
@@ -109,7 +109,7 @@ def _read(folder: Folder, paths: list[Path], problems: list[str]) -> Iterator[Ex
         except (OSError, AutomemoryError) as error:
             problems.append(describe(error))
             continue
-        yield ExportedFile(folder.scope, str(path.relative_to(folder.root)), text)
+        yield ExportedFile(folder.scope, folder.name_of(str(path)), text)
 
 
 def _valid_keys(listed: object) -> list[str]:
