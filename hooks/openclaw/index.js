@@ -1,6 +1,7 @@
 // Passes OpenClaw's hooks and tool calls on to `automemory hook openclaw`, which makes every decision.
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { failureIn } from "./failures.js";
 
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
 const CONTEXT = [
@@ -8,6 +9,32 @@ const CONTEXT = [
 ];
 const HOOK_MS = 10_000;
 const TOOL_MS = 60_000;
+const FIX_MS = 5_000;
+const FIX_BLOCK = /^<automemory-recall>\n[^]{1,10000}\n<\/automemory-recall>$/;
+const MAX_RESULT_BLOCKS = 200; // The host discards a result that has more.
+const ENVELOPE_CHARS = 8000;
+const MAX_TURNS = 500;
+
+// The host does not say for whom a tool ran, so each conversation's latest turn is kept, by its key.
+// The host may load this module once for hooks and once more for tools' results.
+const turns = (globalThis[Symbol.for("automemory.turns")] ??= new Map());
+
+function noteTurn(prompt, ctx) {
+  turns.delete(ctx?.sessionKey);
+  turns.set(ctx?.sessionKey, { envelope: prompt?.slice(0, ENVELOPE_CHARS), ctx: { ...toldOf(ctx), runId: ctx?.runId } });
+  if (turns.size > MAX_TURNS) turns.delete(turns.keys().next().value);
+}
+
+/** The turn in which a tool ran, if we saw it begin. */
+function turnOf({ sessionKey, runId }) {
+  const turn = sessionKey ? turns.get(sessionKey) : undefined;
+  const isAnotherRun = runId && turn?.ctx.runId && runId !== turn.ctx.runId;
+  return isAnotherRun ? undefined : turn;
+}
+
+function toldOf(ctx) {
+  return Object.fromEntries(CONTEXT.map((name) => [name, ctx?.[name]]));
+}
 
 export default {
   id: "automemory",
@@ -16,7 +43,8 @@ export default {
 
     const call = (hook, event, ctx, timeout = HOOK_MS) =>
       new Promise((resolve) => {
-        const child = execFile(command[0], [...command.slice(1), "hook", "openclaw"], { timeout }, (error, output) => {
+        const limits = { timeout, killSignal: "SIGKILL" };
+        const child = execFile(command[0], [...command.slice(1), "hook", "openclaw"], limits, (error, output) => {
           try {
             if (error) throw error;
             resolve(output ? JSON.parse(output) : undefined);
@@ -25,11 +53,32 @@ export default {
             resolve(undefined);
           }
         });
-        const told = Object.fromEntries(CONTEXT.map((name) => [name, ctx?.[name]]));
-        child.stdin.on("error", () => {}).end(JSON.stringify({ hook, event, ctx: told, capture: autoCapture }));
+        child.stdin.on("error", () => {}).end(JSON.stringify({ hook, event, ctx: toldOf(ctx), capture: autoCapture }));
       });
 
-    if (autoRecall) api.on("before_prompt_build", (event, ctx) => call("before_prompt_build", { prompt: event.prompt }, ctx));
+    // If this throws, or returns what the host cannot read, the host discards the tool's output.
+    const addKnownFix = async (event, ctx) => {
+      try {
+        const turn = turnOf(ctx);
+        const failure = turn && failureIn(event);
+        const { content } = event.result;
+        if (!failure || content.length >= MAX_RESULT_BLOCKS) return undefined;
+        const reply = await call("tool_result", { prompt: turn.envelope, failure }, turn.ctx, FIX_MS);
+        if (typeof reply?.text !== "string" || !FIX_BLOCK.test(reply.text)) return undefined;
+        return { result: { ...event.result, content: [...content, { type: "text", text: reply.text }] } };
+      } catch (cause) {
+        api.logger.warn(`automemory: tool_result failed: ${cause.message}`);
+        return undefined;
+      }
+    };
+
+    if (autoRecall) {
+      api.on("before_prompt_build", (event, ctx) => {
+        noteTurn(event.prompt, ctx);
+        return call("before_prompt_build", { prompt: event.prompt }, ctx);
+      });
+      api.registerAgentToolResultMiddleware?.(addKnownFix, { runtimes: ["openclaw"] }); // Older releases lack it.
+    }
     for (const hook of ["before_reset", "after_compaction", ...(autoCapture ? ["agent_end"] : [])]) {
       api.on(hook, (_event, ctx) => void call(hook, {}, ctx));
     }

@@ -17,6 +17,7 @@ _ACTIONS = {
     "before_reset": HookAction.RESET,
     "after_compaction": HookAction.RESET,
     "tool": HookAction.TOOL,
+    "tool_result": HookAction.FAILURE,  # The plugin sends only those that failed.
 }
 
 
@@ -27,7 +28,7 @@ def read_event(payload: Json) -> Event:
     context = payload["ctx"]
     prompt = details.get("prompt") or ""
     action = _ACTIONS.get(name, HookAction.IGNORE)
-    if action == HookAction.PROMPT and _is_unattended(context):
+    if action in (HookAction.PROMPT, HookAction.FAILURE) and _is_unattended(context):
         action = HookAction.IGNORE
 
     event = Event(name, action, _caller(context, prompt))
@@ -35,6 +36,8 @@ def read_event(payload: Json) -> Event:
         event.prompt = prompt
         event.reply_lasts = False
         event.wants_brief = True  # no hook of ours marks the start of a conversation
+    if action == HookAction.FAILURE:
+        event.failures = [details["failure"]]
     if action == HookAction.TOOL:
         event.tool = details["name"]
         event.arguments = details.get("params") or {}
@@ -44,8 +47,8 @@ def read_event(payload: Json) -> Event:
 
 
 def reply(event: Event, text: str) -> Json:
-    """A tool's result, or the text to put before the prompt."""
-    if event.action == HookAction.TOOL:
+    """A tool's result or an addition to one, or the text to put before the prompt."""
+    if event.action in (HookAction.TOOL, HookAction.FAILURE):
         return {"text": text}
     return {"prependContext": text}
 

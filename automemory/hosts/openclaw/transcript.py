@@ -7,10 +7,12 @@ from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_na
 from automemory.hosts.openclaw import sessions
 from automemory.records import Turn
 from automemory.text.plain import short_hash
+from automemory.text.wrappers import strip_injected
 
 _FAILED_STATUSES = ("error", "failed", "forbidden", "timeout")
 _ECHO_MODELS = ("delivery-mirror", "gateway-injected")  # these mark a reply that the host wrote or copied
 _NESTED_TOOL = "openclaw.nested-tool.v1"  # the result of the real tool behind a `tool_call` wrapper
+_OUR_TAG = "<automemory-recall>"  # opens the known fix that our plugin adds to a result
 _EXIT_NOTE_CHARS = 60  # how near the end of an output the host notes the exit code
 
 
@@ -127,6 +129,8 @@ class OpenClawParser:
 
 def _result_text(output: str, error: object, exit_code: object) -> str:
     """The error stands in for the output, unless a command's output already holds it. An exit code ends the text."""
+    if _OUR_TAG in output:
+        output = strip_injected(output).rstrip()
     text = output
     if isinstance(error, str) and error:
         output_holds_error = bool(exit_code) and error in output
