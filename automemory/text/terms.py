@@ -17,6 +17,12 @@ _MIN_CHINESE_SHARE = 0.25  # of a text's characters; one Han character says as m
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 # A run of Han, or of other letters. Negated classes compile far faster than the ranges above.
 _RUN = r"[^\W_\x00-\u303f\ua000-\U0010ffff]+|[^\W_\u3040-\u9fff]+"
+# The same for terms. Hindi and Tamil write vowels as marks, which are no letters to `\w`, and stay in their words.
+_TERM_RUN = rf"[\u0900-\u0963\u0b80-\u0bff]+|{_RUN}"
+# Marks that writers may leave out: Russian stress, the dot of a lower-cased İ, and Hebrew and Arabic vowels.
+_OPTIONAL_MARKS = r"[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u0652]"
+_KATAKANA = r"[\u30a1-\u30f6]"
+_KATAKANA_OFFSET = 0x60  # from the hiragana of the same sound
 # An opening "no" answers what was said before, and does not negate what follows.
 _OPENING_NO = r"(?i)^\W*(?:no\b|不对|不是的)"
 
@@ -59,7 +65,11 @@ def as_phrase(phrase: str) -> str:
 
 @lru_cache(maxsize=_CACHED_STEMS)
 def stem(word: str) -> str:
-    """The stem of a lower-case English word, which its irregular forms share."""
+    """The stem of a lower-case word, which its irregular forms share, and its spellings with and without accents."""
+    if not word.isascii():
+        from automemory.text.word_forms import common_form
+
+        word = common_form(word)
     base_form = _base_forms().get(word, word)
     stemmed: str = Stemmer.Stemmer("english", maxCacheSize=0).stemWord(base_form)
     return stemmed
@@ -69,7 +79,7 @@ def terms(text: str) -> list[str]:
     """What the text is indexed under, stop words aside."""
     stop_words = words("stop")
     found: list[str] = []
-    for run in runs(text):
+    for run in _term_runs(text):
         if is_han(run):
             found += [term for term in (*run, *_bigrams(run)) if term not in stop_words]
         elif run not in stop_words:
@@ -94,6 +104,19 @@ def negated(text: str) -> bool:
         elif run in negations:
             return True
     return False
+
+
+def _term_runs(text: str) -> list[str]:
+    """As `runs`, but without optional marks, and with katakana as hiragana, since a word may be written in either."""
+    if text.isascii():
+        return runs(text)
+    lowered = unicodedata.normalize("NFKC", text).lower()
+    unmarked = re.sub(_OPTIONAL_MARKS, "", lowered)
+    return re.findall(_TERM_RUN, re.sub(_KATAKANA, _as_hiragana, unmarked))
+
+
+def _as_hiragana(katakana: re.Match[str]) -> str:
+    return chr(ord(katakana[0]) - _KATAKANA_OFFSET)
 
 
 def _bigrams(run: str) -> list[str]:
