@@ -21,7 +21,7 @@ from automemory.paths import find_home, project_of
 from automemory.records import STEPS, Caller, Check, Kind, Record, Report, Step
 from automemory.remote.service_client import ServiceClient, ask_or_do
 from automemory.settings import Settings
-from automemory.state.deliveries import note_delivered
+from automemory.state.deliveries import note_account, note_delivered
 from automemory.text.dates import parse_time
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from automemory.recall.symbols import Symbol
     from automemory.routine.index import IndexOutcome as IndexOutcome
     from automemory.state.journal import Change
+    from automemory.upkeep.diagnose.injected import InjectedTurn as InjectedTurn
     from automemory.upkeep.diagnose.why import Receipt as Receipt
     from automemory.upkeep.forget.forget import Removal as Removal
     from automemory.upkeep.setup.bases import Base
@@ -227,7 +228,8 @@ class Memory:
 
     def before_turn(self, prompt: str, brief: bool, failures: builtins.list[str]) -> str:
         """The text to inject: the `brief` if it is due, the known fixes of `failures`, and a recall."""
-        text, ids = self.prepare_turn(prompt, brief, failures)
+        text, ids, account = self.prepare_turn(prompt, brief, failures)
+        note_account(str(self._context.home.root), account, self._context.notify)
         self._note_delivered(ids)
         return text
 
@@ -274,6 +276,12 @@ class Memory:
         from automemory.upkeep.diagnose.why import why
 
         return self._call(why, text)
+
+    def injected(self, session: str | None = None) -> builtins.list[InjectedTurn]:
+        """What was put before which prompt and why, newest first. Only the owner, in private, may ask."""
+        from automemory.upkeep.diagnose.injected import injected
+
+        return self._call(injected, session)
 
     def symbol(self, name: str, scope: str | None = None) -> Symbol:
         """Find a name in the code of the knowledge bases: its definitions, their files' imports, and its callers."""
@@ -545,9 +553,12 @@ class Memory:
             note_delivered(str(context.home.root), context.caller.agent, context.caller.session, ids, context.notify)
 
     def _recall_here(self, prompt: str) -> builtins.list[Record]:
+        from automemory.prompt.reasons import note_recall
         from automemory.recall.lookup import recall
 
-        return [hit.record() for hit in self._call(recall, prompt)]
+        records = [hit.record() for hit in self._call(recall, prompt)]
+        note_recall(self._context, prompt, records)
+        return records
 
     def _ask_or_do(self, ask: Callable[[ServiceClient], _T], do_here: Callable[[], _T]) -> _T:
         """Have the service do the work if it runs, since it holds the model and the vector store."""

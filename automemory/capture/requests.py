@@ -42,13 +42,18 @@ class Request(NamedTuple):
     fact: str = ""
 
 
+def may_hold_request(message: str) -> bool:
+    """A quick test that rules out most messages."""
+    return _hints().search(message.lower()) is not None
+
+
 def request_in(message: str, rules: Rules) -> Request | None:
     """The request that the writer makes in their own words, if there is one."""
-    if not _hints().search(message.lower()):
+    if not may_hold_request(message):
         return None
     said = [unquoted(sentence) for sentence in sentences(message)]
     for number, sentence in enumerate(said):
-        if not _hints().search(sentence.lower()):
+        if not may_hold_request(sentence):
             continue
         pieces = _CLAUSE_END.split(sentence)
         for place in range(0, len(pieces), 2):

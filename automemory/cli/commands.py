@@ -17,6 +17,7 @@ from automemory.cli.hub import hub
 from automemory.cli.import_ import import_file
 from automemory.cli.index import index
 from automemory.cli.init import init
+from automemory.cli.injected import injected
 from automemory.cli.install import install
 from automemory.cli.kb import kb
 from automemory.cli.list_ import list_records
@@ -41,7 +42,7 @@ from automemory.paths import find_home
 # docs/commands.md lists the commands in this order.
 _STARTING = (init, demo, doctor)
 _ROUTINE = (run, archive, brief, capture, index, digest)
-_READING = (search, recall, list_records, get, stats, why, code, team)
+_READING = (search, recall, list_records, get, stats, why, injected, code, team)
 _CHANGING = (review, store, update, resolve, forget, tidy, undo)
 _OTHER_SOURCES = (export, import_file, migrate, kb)
 _CONNECTING = (install, uninstall, hook, mcp)

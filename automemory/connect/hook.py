@@ -17,7 +17,7 @@ from automemory.hosts.registry import BUILT_IN_HOSTS, UnknownHostError, find_hos
 from automemory.remote.launch import is_locked, launch, start_on_demand
 from automemory.remote.service_client import FIRST_DEADLINE_SECONDS, ServiceClient, ask_or_do
 from automemory.state.activity import log_problem, note_fired
-from automemory.state.deliveries import note_delivered, note_reset
+from automemory.state.deliveries import note_account, note_delivered, note_reset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ class _Hook:
         self._agent = event.caller["agent"]
         self._session = event.caller.get("session")
         self._injected_ids: list[str] = []
+        self._account = ""
         self._deadline = deadline
         self._notify = notify
 
@@ -126,6 +127,7 @@ class _Hook:
     def note_delivered(self) -> None:
         """Keep what the answer held from being injected again. Call this once the answer has been written."""
         note_delivered(self._home, self._agent, self._session, self._injected_ids, self._notify)
+        note_account(self._home, self._account, self._notify)
 
     def _call_tool(self) -> str:
         from automemory.connect.tools import call_tool
@@ -173,7 +175,7 @@ class _Hook:
     def _text_from(self, source: ServiceClient | Memory) -> str:
         event = self._event
         max_chars = self._host.max_injected_chars
-        text, self._injected_ids = source.prepare_turn(
+        text, self._injected_ids, self._account = source.prepare_turn(
             event.prompt, event.wants_brief, event.failures, max_chars=max_chars, lasts=event.reply_lasts
         )
         for problem in source.problems:

@@ -6,11 +6,13 @@ from automemory.context import Context
 from automemory.index.indexes import Indexes
 from automemory.prompt.citations import render
 from automemory.prompt.frame import cut_to_fit
+from automemory.prompt.reasons import account_of
 from automemory.recall.lookup import indexing_seconds, known_fix, recall
 from automemory.records import Record
 from automemory.settings import Recall
 from automemory.state.deliveries import BRIEF
 from automemory.state.injections import InjectionLog
+from automemory.state.turn_log import Reason
 from automemory.text.prompts import read_prompt
 from automemory.text.wrappers import is_command
 
@@ -23,6 +25,7 @@ class PreparedTurn(NamedTuple):
 
     text: str
     ids: list[str]
+    account: str = ""  # the line for the log of turns
 
 
 def prepare_turn(
@@ -65,7 +68,9 @@ def prepare_turn(
     ids = [record.id for record in given if text == whole or record.id in text]
     if gives_brief:
         ids.append(BRIEF)
-    return PreparedTurn(text, ids)
+    offered = {Reason.BRIEF: briefed, Reason.FIX: fixes, Reason.RECALL: recalled}
+    shown = {why: [one for one in records if text == whole or one.id in text] for why, records in offered.items()}
+    return PreparedTurn(text, ids, account_of(context, prompt, shown))
 
 
 def _is_from_machine(prompt: str) -> bool:

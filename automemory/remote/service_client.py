@@ -98,11 +98,11 @@ class ServiceClient:
 
     def prepare_turn(
         self, prompt: str, brief: bool, failures: list[str], *, max_chars: int | None, lasts: bool
-    ) -> tuple[str, list[str]]:
-        """The text and the ids of `Memory.prepare_turn`."""
+    ) -> tuple[str, list[str], str]:
+        """The text, the ids and the account of `Memory.prepare_turn`."""
         arguments = {"prompt": prompt, "brief": brief, "failures": failures, "max_chars": max_chars, "lasts": lasts}
-        text, ids = self._ask(Method.PREPARE_TURN, arguments, FIRST_DEADLINE_SECONDS)
-        return text, ids
+        text, ids, account = self._ask(Method.PREPARE_TURN, arguments, FIRST_DEADLINE_SECONDS)
+        return text, ids, account
 
     def capture(self) -> None:
         """Have the service capture in the background."""

@@ -1,6 +1,7 @@
 """Works out which stored records the owner's requests in a conversation mean, and queues them to be erased."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from automemory.context import Context
@@ -22,6 +23,7 @@ def queue_retractions(context: Context, scope: str, retraction: "Retraction", la
     queue = Retracted(context.home.root, context.caller.agent)
     if queue.has_request(retraction.turn.key):
         return
+    _blank_prompts(context.home.root, retraction.turn.session)
     if retraction.fact:
         scopes = list(dict.fromkeys([scope, *context.access.all_writable]))
         rows = _stating(retraction, context.indexes.keywords(scopes), scopes)
@@ -35,6 +37,13 @@ def queue_retractions(context: Context, scope: str, retraction: "Retraction", la
         handled.save()
         records = [(scope, f"log-{key}") for key in keys]
     queue.add(retraction.turn.key, records)
+
+
+def _blank_prompts(home: Path, session: str) -> None:
+    """The log of turns cannot tell which message is meant, so it loses every prompt of the conversation so far."""
+    from automemory.state.turn_log import edit_turns
+
+    edit_turns(home, lambda turn: turn.without_text() if turn.session == session else turn)
 
 
 def _stating(retraction: "Retraction", index: KeywordIndex, scopes: list[str]) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Writes the log of what was injected, which `injections.py` reads. It holds ids, never text.
+"""Writes the logs of what was injected: the ids, which `injections.py` reads, and the reasons, for `turn_log.py`.
 
 Whoever hands the text to a host writes here, and only afterwards: a line that is noted and never arrives would be
 withheld for the rest of the conversation. Hooks import this before every turn, so it uses no heavy module.
@@ -17,11 +17,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 LOG_NAME = "recalls.log"
+TURNS_NAME = "injected.jsonl"
+OLDER_TURNS_NAME = "injected.older.jsonl"
 BRIEF = "(brief)"
 RESET = "(reset)"
 _HEADER = b"# automemory recalls, version 1\n"
 _MAX_BYTES = 160_000
 _DROPPED_BYTES = _MAX_BYTES // 4  # from the start of a full log
+_MAX_TURNS_BYTES = 1_000_000  # A file of turns that is this large replaces the older one.
+_OWNER_ONLY = 0o600
 
 
 def conversation_fields(agent: str, session: str | None) -> str:
@@ -38,6 +42,24 @@ def note_delivered(home: str, agent: str, session: str | None, ids: list[str], n
         _append(home, conversation_fields(agent, session), ids)
     except OSError as error:
         notify(f"What was recalled could not be logged: {describe(error)}")
+
+
+def note_account(home: str, account: str, notify: Callable[[str], None]) -> None:
+    """Add a turn's line to the log of turns. A log that cannot be written does not stop the turn."""
+    if not account:
+        return
+    folder = state_folder(home)
+    path = os.path.join(folder, TURNS_NAME)
+    try:
+        with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, _OWNER_ONLY)) as file:
+            file.seek(max(0, file.tell() - 1))
+            was_cut_short = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * was_cut_short + account.encode())
+            is_full = file.tell() > _MAX_TURNS_BYTES
+        if is_full:
+            os.replace(path, os.path.join(folder, OLDER_TURNS_NAME))
+    except OSError as error:
+        notify(f"Why lines were injected could not be logged: {describe(error)}")
 
 
 def note_reset(home: str, agent: str, session: str | None) -> None:

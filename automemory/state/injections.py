@@ -39,6 +39,15 @@ class InjectionLog:
                     found.append(Injection(float(seconds), agent, session or None))
         return found
 
+    def deliveries(self) -> list[tuple[Injection, str]]:
+        """Every injection of a record with its id, oldest first. Marks such as that of a reset are left out."""
+        found = []
+        for line in self._text.split("\n"):
+            match line.split("\t"):
+                case [seconds, agent, session, record_id] if seconds.isdecimal() and not record_id.startswith("("):
+                    found.append((Injection(float(seconds), agent, session or None), record_id))
+        return found
+
     def _last_position(self, record_id: str) -> int:
         """Where this conversation's last line for an id is in the text, or -1."""
         return self._text.rfind(f"{self._conversation}{record_id}\n")

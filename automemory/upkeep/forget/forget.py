@@ -28,6 +28,7 @@ from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.browse import find_any
 from automemory.upkeep.forget.erasure import Cut, erase
+from automemory.upkeep.forget.prompts import erase_prompts
 from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
 ELSEWHERE = (
@@ -86,6 +87,8 @@ def remove_selected(context: Context, changes: Changes, selection: ForgetSelecti
     erased = _erase_files(_files_to_search(context.home, scopes), changes, selection, context.problems)
     if not changes.dry_run:
         _forget_messages(context.home, context.caller.agent, selection, erased)
+        removed = [cut.text for file in erased for cut in file.cuts]
+        erase_prompts(context.home.root, context.caller, selection, scopes, removed)
         _erase_derived_copies(context, changes, selection, erased)
     return list(_removals(erased))
 

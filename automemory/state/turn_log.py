@@ -1,0 +1,114 @@
+"""The bounded log of why each line was put before a turn. It holds ids and the start of each prompt.
+
+`deliveries.py` appends to it, one line of JSON for each turn.
+"""
+
+import json
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from automemory.home import files
+from automemory.paths import state_folder
+from automemory.state.deliveries import OLDER_TURNS_NAME, TURNS_NAME
+
+_VERSION = 1
+_LAST_TIME = 2**35  # Every system has a date for the times up to this one.
+
+
+class Reason(StrEnum):
+    """Why a line was injected."""
+
+    BRIEF = "brief"
+    PROFILE = "profile"
+    FIX = "fix"
+    RECALL = "recall"
+    UNKNOWN = "unknown"  # Release 1 kept no reasons.
+
+
+class Match(StrEnum):
+    """What a recalled line has in common with the prompt."""
+
+    WORDS = "words"
+    DAYS = "days"
+    MEANING = "meaning"
+
+
+class LoggedLine(NamedTuple):
+    """One injected record."""
+
+    id: str
+    scope: str
+    reason: Reason
+    score: float | None = None
+    words: tuple[str, ...] = ()  # those of the prompt that the record holds too
+    match: Match = Match.WORDS
+
+
+class LoggedTurn(NamedTuple):
+    """What was put before one prompt."""
+
+    time: float
+    agent: str
+    session: str | None
+    prompt: str  # its redacted start; empty if there was none, or it is not to be kept
+    lines: list[LoggedLine]
+
+    def to_line(self) -> str:
+        """The turn as the log holds it. It is ASCII, so a write that is cut short leaves readable text."""
+        lines = [line._asdict() for line in self.lines]
+        return json.dumps({"version": _VERSION, **self._asdict(), "lines": lines}) + "\n"
+
+    def without_text(self) -> "LoggedTurn":
+        """The same turn without any word of its prompt."""
+        return self._replace(prompt="", lines=[line._replace(words=()) for line in self.lines])
+
+
+def read_turns(home: Path) -> list[LoggedTurn]:
+    """Every agent's turns, oldest first. Damaged lines are passed over."""
+    older, newer = _paths(home)
+    data = files.read_bytes(older) + b"\n" + files.read_bytes(newer)
+    return _parse(data.decode("utf-8", "replace"))
+
+
+def edit_turns(home: Path, edit: Callable[[LoggedTurn], LoggedTurn]) -> None:
+    """Replace each turn with `edit(turn)`. Damaged lines are dropped, since they may hold any text."""
+
+    def edited(text: str) -> str:
+        return "".join(edit(turn).to_line() for turn in _parse(text))
+
+    # The newer file comes first, because a hook may make it the older one meanwhile.
+    for path in reversed(_paths(home)):
+        if not files.read_bytes(path).isascii():  # We did not write this.
+            path.unlink()
+        files.rewrite(path, edited)
+        files.staging_path(path.resolve()).unlink(missing_ok=True)
+
+
+def _paths(home: Path) -> tuple[Path, Path]:
+    folder = Path(state_folder(str(home)))
+    return folder / OLDER_TURNS_NAME, folder / TURNS_NAME
+
+
+def _parse(text: str) -> list[LoggedTurn]:
+    turns = []
+    for line in text.split("\n"):
+        try:
+            turns.append(_turn_of(line))
+        except (ValueError, TypeError, KeyError):
+            continue
+    return turns
+
+
+def _turn_of(text: str) -> LoggedTurn:
+    fields = json.loads(text)
+    if fields["version"] != _VERSION or not 0 <= fields["time"] <= _LAST_TIME:
+        raise ValueError("not a turn that we wrote")
+    lines = [
+        LoggedLine(
+            one["id"], one["scope"], Reason(one["reason"]), one["score"], tuple(one["words"]), Match(one["match"])
+        )
+        for one in fields["lines"]
+    ]
+    return LoggedTurn(fields["time"], fields["agent"], fields["session"], fields["prompt"], lines)
