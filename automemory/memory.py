@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from automemory.capture.review.queue import Said
     from automemory.hosts.plan import Action
     from automemory.hosts.protocol import Host
+    from automemory.prompt.profile import Profile as Profile
     from automemory.prompt.turn import PreparedTurn
     from automemory.recall.symbols import Symbol
     from automemory.routine.index import IndexOutcome as IndexOutcome
@@ -194,6 +195,12 @@ class Memory:
 
         return self._call(brief).text
 
+    def profile(self) -> Profile:
+        """What the agent is told on every turn, and what did not fit. It is empty for a guest and in a group."""
+        from automemory.prompt.profile import profile
+
+        return self._call(profile)
+
     def search(
         self, query: str, limit: int = 10, *, scope: str | None = None, explain: bool = False
     ) -> builtins.list[Record]:
@@ -227,7 +234,7 @@ class Memory:
         return [record.to_json() for record in records], render(records)
 
     def before_turn(self, prompt: str, brief: bool, failures: builtins.list[str]) -> str:
-        """The text to inject: the `brief` if it is due, the known fixes of `failures`, and a recall."""
+        """The text to inject: the profile and the `brief` if due, the known fixes of `failures`, and a recall."""
         text, ids, account = self.prepare_turn(prompt, brief, failures)
         note_account(str(self._context.home.root), account, self._context.notify)
         self._note_delivered(ids)
@@ -241,15 +248,19 @@ class Memory:
         *,
         max_chars: int | None = None,
         lasts: bool = True,
+        take_profile: Callable[[str], None] | None = None,
     ) -> PreparedTurn:
         """As `before_turn`, for a hook, which notes the ids as injected once it has written its reply.
 
-        `lasts` says whether the host keeps the text in the conversation after this turn.
+        `lasts` says whether the host keeps the text in the conversation after this turn. `take_profile` is handed
+        the profile first and apart from the text, so that a hook has it even if the rest comes too late.
         """
         from automemory.prompt.turn import prepare_turn
 
         self._has_warned = True  # A hook would log the same warnings on every turn.
-        return self._call(prepare_turn, prompt, brief, failures, max_chars=max_chars, lasts=lasts)
+        return self._call(
+            prepare_turn, prompt, brief, failures, max_chars=max_chars, lasts=lasts, take_profile=take_profile
+        )
 
     def get(self, id: str) -> Record:
         """The record with this id. One that the caller may not read is as absent as one that does not exist."""
@@ -321,6 +332,18 @@ class Memory:
         from automemory.upkeep.entries.manage import resolve
 
         return self._call(resolve, id, fix)
+
+    def pin(self, id: str) -> Record:
+        """Put an entry in the profile, ahead of the standing rules, and return it."""
+        from automemory.upkeep.entries.manage import pin
+
+        return self._call(pin, id)
+
+    def unpin(self, id: str) -> Record:
+        """Keep an entry out of the profile, even if it is a standing rule, and return it. It is still recalled."""
+        from automemory.upkeep.entries.manage import unpin
+
+        return self._call(unpin, id)
 
     def forget(
         self,
@@ -553,10 +576,11 @@ class Memory:
             note_delivered(str(context.home.root), context.caller.agent, context.caller.session, ids, context.notify)
 
     def _recall_here(self, prompt: str) -> builtins.list[Record]:
+        from automemory.prompt.about_me import about_me
         from automemory.prompt.reasons import note_recall
         from automemory.recall.lookup import recall
 
-        records = [hit.record() for hit in self._call(recall, prompt)]
+        records = self._call(about_me, prompt) or [hit.record() for hit in self._call(recall, prompt)]
         note_recall(self._context, prompt, records)
         return records
 

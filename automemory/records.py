@@ -45,6 +45,14 @@ class Status(StrEnum):
     SUPERSEDED = "superseded"
 
 
+class Standing(StrEnum):
+    """What an entry is to the profile. Where copies of an entry differ, the earlier member counts."""
+
+    PINNED = "pinned"
+    UNPINNED = "unpinned"  # kept out, even if it is a standing rule
+    RULE = "rule"
+
+
 class StepName(StrEnum):
     """The steps of the routine, in their order. The last three run only where a server or a model is configured."""
 
@@ -169,6 +177,7 @@ class Passage(NamedTuple):
     successor: str | None = None  # the entry that superseded it or, if it is current, those that may have changed it
     importance: float = 0.5
     archived: bool = False
+    standing: Standing | None = None
 
 
 class Step(NamedTuple):

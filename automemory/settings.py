@@ -42,6 +42,12 @@ class Brief(Section):
     max_chars: Annotated[int, {"ge": 200}] = 4000
 
 
+class Profile(Section):
+    """What an agent is told on every turn."""
+
+    max_chars: Annotated[int, {"ge": 0, "le": 8000}] = 2000
+
+
 class Recall(Section):
     """What is injected before a turn."""
 
@@ -187,6 +193,7 @@ class Settings(Section):
     allowed_agents: Names = []
     capture: Capture = Capture()
     brief: Brief = Brief()
+    profile: Profile = Profile()
     recall: Recall = Recall()
     ranking: Ranking = Ranking()
     embedding: Embedding = Embedding()

@@ -199,6 +199,7 @@ class EntryMerger:
         if len(replacements) == 1:
             newer, older, _ = replacements[0]
             older.fields |= {"status": Status.SUPERSEDED.value, "successor": newer.id}
+            newer.inherit_pin(older)
         others = [succession for succession in successions if succession not in replacements]
         for newer, older, _ in [*replacements, *others[:_MAX_POINTERS]]:
             if older.get("status") != Status.SUPERSEDED:

@@ -23,6 +23,8 @@ from automemory.cli.kb import kb
 from automemory.cli.list_ import list_records
 from automemory.cli.mcp import mcp
 from automemory.cli.migrate import migrate
+from automemory.cli.pin import pin
+from automemory.cli.profile import profile
 from automemory.cli.recall import recall
 from automemory.cli.resolve import resolve
 from automemory.cli.review import review
@@ -35,6 +37,7 @@ from automemory.cli.team import team
 from automemory.cli.tidy import tidy
 from automemory.cli.undo import undo
 from automemory.cli.uninstall import uninstall
+from automemory.cli.unpin import unpin
 from automemory.cli.update import update
 from automemory.cli.why import why
 from automemory.paths import find_home
@@ -42,8 +45,8 @@ from automemory.paths import find_home
 # docs/commands.md lists the commands in this order.
 _STARTING = (init, demo, doctor)
 _ROUTINE = (run, archive, brief, capture, index, digest)
-_READING = (search, recall, list_records, get, stats, why, injected, code, team)
-_CHANGING = (review, store, update, resolve, forget, tidy, undo)
+_READING = (search, recall, profile, list_records, get, stats, why, injected, code, team)
+_CHANGING = (review, store, update, resolve, pin, unpin, forget, tidy, undo)
 _OTHER_SOURCES = (export, import_file, migrate, kb)
 _CONNECTING = (install, uninstall, hook, mcp)
 _SERVING = (service, hub)

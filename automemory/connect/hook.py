@@ -46,14 +46,16 @@ def run_hook(home: str, host_name: str, agent: str) -> None:
         hook = _Hook(home, host, event, deadline, notify)
         text = hook.answer()
         deadline.cancel()
-        if text:
-            print(json.dumps(host.reply(event, text)), flush=True)
+        hook.reply(text)
         hook.note_delivered()
     except UnknownHostError as error:  # whoever mistyped the name should see this, but the exit code stays 0
         notify(str(error))
         print(f"automemory: {error}", file=sys.stderr)
     except Exception as error:
         notify(describe(error))
+        deadline.cancel()
+        with suppress(Exception):  # The failure may have been the reply's own.
+            deadline.last_words()
     finally:
         deadline.cancel()
 
@@ -71,6 +73,7 @@ class _Deadline:
 
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._notify = notify
+        self.last_words: Callable[[], None] = lambda: None  # writes what is ready of an answer that is given up
         self._timer: threading.Timer | None = None
 
     def restart(self, seconds: float) -> None:
@@ -87,7 +90,10 @@ class _Deadline:
 
     def _give_up(self) -> None:
         self._notify("gave up: the deadline passed.")
-        os._exit(0)
+        try:
+            self.last_words()
+        finally:
+            os._exit(0)
 
 
 class _Hook:
@@ -99,6 +105,7 @@ class _Hook:
         self._event = event
         self._agent = event.caller["agent"]
         self._session = event.caller.get("session")
+        self._replying = threading.Lock()  # taken once, by the answer or by the deadline's thread
         self._injected_ids: list[str] = []
         self._account = ""
         self._deadline = deadline
@@ -123,6 +130,11 @@ class _Hook:
         if event.action in (HookAction.CAPTURE, HookAction.RESET):
             return ""
         return self._before_turn()
+
+    def reply(self, text: str) -> None:
+        """Write the one reply, if there is a text or a profile."""
+        if (text or self._event.profile) and self._replying.acquire(blocking=False):
+            print(json.dumps(self._host.reply(self._event, text)), flush=True)
 
     def note_delivered(self) -> None:
         """Keep what the answer held from being injected again. Call this once the answer has been written."""
@@ -176,11 +188,21 @@ class _Hook:
         event = self._event
         max_chars = self._host.max_injected_chars
         text, self._injected_ids, self._account = source.prepare_turn(
-            event.prompt, event.wants_brief, event.failures, max_chars=max_chars, lasts=event.reply_lasts
+            event.prompt,
+            event.wants_brief,
+            event.failures,
+            max_chars=max_chars,
+            lasts=event.reply_lasts,
+            take_profile=self._take_profile if event.takes_profile else None,
         )
         for problem in source.problems:
             self._notify(problem)
         return text
+
+    def _take_profile(self, text: str) -> None:
+        """From here on, the profile is given even if the recall fails or comes too late."""
+        self._event.profile = text
+        self._deadline.last_words = lambda: self.reply("")
 
     def _service(self) -> ServiceClient:
         self._deadline.cancel()  # the socket has a deadline of its own, which the service sets

@@ -30,6 +30,7 @@ class HookAction(StrEnum):
     IGNORE = "ignore"
     START = "start"  # a conversation begins, and gets the brief
     PROMPT = "prompt"  # the user has spoken, and the agent gets recalled lines
+    UNATTENDED = "unattended"  # a machine has spoken in the owner's conversation, which keeps its profile
     FAILURE = "failure"  # a call has failed, and the agent gets its known fix
     CAPTURE = "capture"  # a turn has ended
     RESET = "reset"  # the conversation was cleared or compacted, and has lost what we injected
@@ -51,5 +52,7 @@ class Event:
         self.arguments: Mapping[str, object] = {}  # those of the tool
         self.wants_brief = action == HookAction.START  # it is still given only once between resets
         self.reply_lasts = True  # whether the host keeps our text in the conversation after this turn
+        self.takes_profile = False  # whether the reply has a place of its own for the profile, on every turn
+        self.profile = ""  # for that place; the hook sets it before it asks for the reply
         self.resets = action in (HookAction.START, HookAction.RESET)
         self.captures = action in (HookAction.CAPTURE, HookAction.RESET)

@@ -63,7 +63,7 @@ def set_aside(path: Path) -> None:
 
 def _has_our_tables(database: sqlite3.Connection) -> bool:
     with closing(sqlite3.connect(":memory:")) as new:
-        schema.create_tables(new)
+        schema.upgrade(new)
         tables = new.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         return all(_columns(database, table) == _columns(new, table) for (table,) in tables)
 

@@ -1,4 +1,4 @@
-"""The SQLite file of the index. It is disposable: another version's, or a damaged one, is set aside."""
+"""The SQLite file of the index. It is disposable: a later version's, or a damaged one, is set aside."""
 
 import sqlite3
 import time
@@ -42,15 +42,14 @@ def transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 def _prepare(database: sqlite3.Connection) -> None:
     version = schema.stored_version(database)
-    if version not in (0, schema.VERSION):
+    if not 0 <= version <= schema.VERSION:
         raise WrongSchemaError(f"the index has version {version}")
     database.executescript(_PRAGMAS)
     if version == schema.VERSION:
         return
     _use_write_ahead_log(database)
     with transaction(database):
-        if schema.stored_version(database) == 0:  # Another process may have been faster.
-            schema.create_tables(database)
+        schema.upgrade(database)  # It reads the version again, since another process may have been faster.
 
 
 def _use_write_ahead_log(database: sqlite3.Connection) -> None:

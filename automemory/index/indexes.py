@@ -10,7 +10,7 @@ from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.home.home import Home
 from automemory.index import damage, database
 from automemory.index.keywords import KeywordIndex
-from automemory.index.refresh import refresh
+from automemory.index.refresh import refresh, refresh_entries
 
 if TYPE_CHECKING:
     from automemory.embedding.embedders import Embedder
@@ -61,11 +61,14 @@ class Indexes:
     def keywords(self, scopes: list[str], seconds: float | None = None) -> KeywordIndex:
         """The keyword index, brought in step with the files of these scopes for at most `seconds`."""
         result = refresh(self.stored_keywords, self._home, scopes, seconds)
-        for problem in result.problems:
-            if problem not in self._problems:
-                self._problems.append(problem)
+        self._note_problems(result.problems)
         if result.unfinished:
             self._notify("Older files are not indexed yet; `automemory index` finishes that.")
+        return self.stored_keywords
+
+    def entry_keywords(self, scopes: list[str]) -> KeywordIndex:
+        """The keyword index, with only the entries of these scopes brought in step, which is quicker."""
+        self._note_problems(refresh_entries(self.stored_keywords, self._home, scopes))
         return self.stored_keywords
 
     def embedder(self, may_wait: bool) -> "Embedder":
@@ -129,6 +132,11 @@ class Indexes:
         if self._shared_store:
             self._shared_store.release()
         self._shared_store = None
+
+    def _note_problems(self, problems: list[str]) -> None:
+        for problem in problems:
+            if problem not in self._problems:
+                self._problems.append(problem)
 
     def _with_one_rebuild(self, work: Callable[[], _T]) -> _T:
         try:

@@ -144,6 +144,10 @@ class KeywordIndex:
         """Every entry, archived ones too, newest first."""
         return self._rows(f"{IS_ENTRY} AND scope {_IN_LIST} ORDER BY epoch DESC, row DESC", json.dumps(scopes))
 
+    def with_standing(self, scopes: Sequence[str]) -> list[Row]:
+        """The entries that are pinned or unpinned, or are standing rules, oldest first."""
+        return self._rows(f"standing != '' AND scope {_IN_LIST} ORDER BY epoch, id", json.dumps(scopes))
+
     def has_errors_to_archive(self, scope: str, old: float) -> bool:
         """Whether a scope has a live error that is resolved, or that a tool first showed before the time `old`."""
         due = "kind = 'error' AND NOT archived AND (status = 'resolved' OR (origin = 'tool' AND epoch < ?))"

@@ -55,7 +55,24 @@ def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: flo
     return Refreshed(changed, problems)
 
 
-def _list_files(home: Home, scope: str, problems: list[str]) -> _Listing:
+def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str]) -> list[str]:
+    """Bring only the files of entries in step, however many logs wait. Returns what could not be read."""
+    problems: list[str] = []
+    for scope in scopes:
+        folders = home.folders(scope)
+        states = index.files(scope)
+        listing = _list_files(home, scope, problems, only_entries=True)
+        for path in states.keys() - listing.stamps.keys():
+            if any(folder.entry_kind(path) for folder in folders):
+                with transaction(index.database):
+                    index.put(scope, path, state=None, rows=[])
+        for path in _stale_paths(listing.stamps, states):
+            states[path] = _index_file(index, listing.folders[path], path)
+        problems += filter(None, (states[path].problem for path in listing.stamps))
+    return problems
+
+
+def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool = False) -> _Listing:
     folders = {}
     stamps = {}
     try:
@@ -63,6 +80,8 @@ def _list_files(home: Home, scope: str, problems: list[str]) -> _Listing:
             if folder.is_base and not folder.root.is_dir():
                 problems.append(f"{folder.root}: the folder of {scope} is missing.")
             for path in folder.files():
+                if only_entries and not folder.entry_kind(path):
+                    continue
                 if path.isprintable() or printable(path) == path:
                     stamps[path] = _stamp(path)
                     folders[path] = folder

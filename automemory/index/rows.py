@@ -51,6 +51,7 @@ class Row(NamedTuple):
     terms: str  # separated and surrounded by spaces
     vector: str  # the hash of what is embedded
     searched: str | None  # what is embedded, where that is not the text
+    standing: str = ""  # a `Standing`, if the entry matters to the profile
 
     @property
     def record(self) -> Record:
@@ -124,6 +125,7 @@ def _row(passage: Passage, *, thread: int | None, position: int, name: str | Non
         terms=f" {' '.join(terms(passage.searched))} ",
         vector=short_hash(embedded, length=_VECTOR_KEY_CHARS),
         searched=None if embedded == record.text else embedded,
+        standing=passage.standing or "",
     )
 
 

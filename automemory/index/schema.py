@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 1
+VERSION = 2
 # A query must spell this condition exactly so, or SQLite does not use the partial index `entries`.
 IS_ENTRY = "kind NOT IN ('log', 'note')"
 _SCHEMA = f"""
@@ -35,6 +35,14 @@ CREATE TABLE stored (key TEXT, scope TEXT, space TEXT, doubtful INTEGER, PRIMARY
 CREATE INDEX doubtful ON stored (space) WHERE doubtful;
 CREATE TABLE embedded (space TEXT, scope TEXT, path TEXT, hash TEXT, PRIMARY KEY (space, scope, path)) WITHOUT ROWID
 """
+# What each version adds to the one before. An index is upgraded in place, so that it keeps its vectors.
+_ADDITIONS = {
+    1: _SCHEMA,
+    2: """
+ALTER TABLE records ADD COLUMN standing TEXT DEFAULT '';
+CREATE INDEX with_standing ON records (scope) WHERE standing != ''
+""",
+}
 
 
 def stored_version(database: sqlite3.Connection) -> int:
@@ -43,9 +51,10 @@ def stored_version(database: sqlite3.Connection) -> int:
     return version
 
 
-def create_tables(database: sqlite3.Connection) -> None:
-    """Create the tables in an empty database."""
-    # `executescript` would commit the caller's transaction first.
-    for statement in _SCHEMA.split(";\n"):
-        database.execute(statement)
+def upgrade(database: sqlite3.Connection) -> None:
+    """Create the tables in an empty database, or add what those of an earlier version lack."""
+    for version in range(stored_version(database) + 1, VERSION + 1):
+        # `executescript` would commit the caller's transaction first.
+        for statement in _ADDITIONS[version].split(";\n"):
+            database.execute(statement)
     database.execute(f"PRAGMA user_version = {VERSION}")

@@ -8,6 +8,7 @@ from itertools import pairwise
 from automemory.home.files import BOM, in_style_of, split_lines
 from automemory.markdown.entries import Entry
 from automemory.markdown.outline import Head
+from automemory.markdown.pins import is_mark, with_mark
 from automemory.markdown.syntax import FIELD
 from automemory.records import Kind
 from automemory.text.plain import escape, one_line, short_hash
@@ -32,7 +33,7 @@ _CATEGORIES: dict[str, str] = {
     Kind.FACT: "fact",
 }
 # The label of each field, in the order in which they are written.
-_TOP_FIELDS = {"logged": "Logged", "priority": "Priority", "status": "Status"}
+_TOP_FIELDS = {"logged": "Logged", "priority": "Priority", "status": "Status", "pinned": "Pinned"}
 _METADATA_FIELDS = {
     "source": "Source",
     "session": "Session",
@@ -129,7 +130,9 @@ def _change_fields(lines: list[str], entry: Entry, fields: Mapping[str, str]) ->
     """Set or remove the fields that the entry has."""
     for name in entry.field_lines.keys() & fields.keys():
         number = entry.field_lines[name] - entry.span.start
-        if fields[name]:
+        if name == "pinned" and fields[name]:  # People write this one in ways that no other field has.
+            lines[number] = with_mark(lines[number], fields[name])
+        elif fields[name]:
             lines[number] = _with_value(lines[number], fields[name])
         else:
             lines[number] = ""
@@ -189,10 +192,10 @@ def _with_value(line: str, value: str) -> str:
 
 
 def _escaped(body: str) -> str:
-    """A backslash keeps a line from being read as a heading, a fence, a rule or a field."""
+    """A backslash keeps a line from being read as a heading, a fence, a rule, a field or a pin."""
     lines = []
     for line in map(escape, body.split("\n")):
-        if _STRUCTURAL.match(line) or _is_field(line):
+        if _STRUCTURAL.match(line) or _is_field(line) or is_mark(line):
             line = "\\" + line
         lines.append(line)
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from automemory.home.files import BOM
+from automemory.markdown import pins
 from automemory.markdown.dialect import meaning, spellings
 from automemory.markdown.outline import Head, Span, outline
 from automemory.markdown.syntax import FIELD
@@ -94,6 +95,9 @@ def parse_entries(text: str, scope: str, usual_kind: str) -> list[Entry]:
 def _read_entry(lines: list[str], span: Span, hidden: set[int], scope: str, usual_kind: str) -> Entry:
     head = span.head
     fields, field_lines, sections = _read_body(lines, span, hidden)
+    if pins.without_mark(lines[span.start]) != lines[span.start]:
+        fields.setdefault("pinned", pins.PINNED)
+        head = head._replace(title=pins.without_mark(head.title))
     if head.is_ours:
         entry_id = head.label
         sections = {name: _unescaped(body) for name, body in sections.items()}
@@ -129,6 +133,8 @@ def _read_body(lines: list[str], span: Span, hidden: set[int]) -> _Body:
             if line.startswith("###"):
                 section = line.lstrip("# ").strip()
                 continue
+            if pins.may_mark(line) and _read_pin(line, number, fields, field_lines):
+                continue
             label = FIELD.match(line)
             name = _field_name(label, section) if label else None
             if label and name and name not in fields:
@@ -140,6 +146,18 @@ def _read_body(lines: list[str], span: Span, hidden: set[int]) -> _Body:
             section_lines.setdefault(section, []).append(line)
     bodies = {name: "\n".join(part).strip() for name, part in section_lines.items()}
     return _Body(fields, field_lines, {name: body for name, body in bodies.items() if body})
+
+
+def _read_pin(line: str, number: int, fields: dict[str, str], field_lines: dict[str, int]) -> bool:
+    """Note the line's mark, and return whether that is all it holds. The first mark with a value beats all others."""
+    if value := pins.labelled_mark(line):
+        if field_lines.setdefault("pinned", number) == number:
+            fields["pinned"] = value
+        return True
+    is_bare = pins.is_bare_mark(line)
+    if is_bare or pins.is_tagged(line):
+        fields.setdefault("pinned", pins.PINNED)
+    return is_bare
 
 
 def _field_name(label: re.Match[str], section: str) -> str | None:

@@ -13,6 +13,7 @@ from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.markdown import edits
 from automemory.markdown.entries import Entry, parse_entries
+from automemory.markdown.pins import PINNED
 from automemory.markdown.seal import is_sealed, sealed
 from automemory.paths import bundled
 from automemory.records import Kind
@@ -46,6 +47,11 @@ class Draft:
         if name == "count":
             return str(self.entry.occurrences or "")
         return self.entry.fields.get(name, "")
+
+    def inherit_pin(self, older: "Draft") -> None:
+        """Take over the pin of an entry that this one supersedes, unless this one has a mark of its own."""
+        if older.get("pinned") == PINNED and not self.get("pinned"):
+            self.fields["pinned"] = PINNED
 
     def section(self, name: str) -> str:
         """A section's text, or ""."""

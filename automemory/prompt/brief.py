@@ -1,5 +1,6 @@
 """What an agent should know when a conversation starts, ranked and cut to a budget."""
 
+from collections.abc import Callable
 from math import log
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ _HALF_LIFE_DAYS = 60
 _UNDATED_AGE_DAYS = 90
 _SECONDS_PER_DAY = 86400
 
+_SHARE_OF_FACTS = 0.5  # of the room is theirs first, however urgent the errors are
 _MAX_TEXT_CHARS = 300
 _MIN_TEXTS_IN_BUDGET = 4  # In a small budget, each text is clipped so that one cannot take all the room.
 _MAX_ID_CHARS = 60
@@ -51,14 +53,19 @@ class Brief(NamedTuple):
         return Step(StepName.BRIEF.value, counts)
 
 
-def brief(context: Context, seconds: float | None = None) -> Brief:
-    """The open entries that matter most. The index gets at most `seconds` to catch up with the files."""
+def brief(context: Context, seconds: float | None = None, is_told: Callable[[Record], bool] | None = None) -> Brief:
+    """The open entries that matter most, except those that the agent `is_told` anyway.
+
+    The index gets at most `seconds` to catch up with the files.
+    """
     settings = context.settings
     scopes = [scope for scope in context.access.readable() if not ScopeKind.BASE.includes(scope)]
     entries = []
     for row in context.indexes.keywords(scopes, seconds).entries(scopes):
         if _may_be_briefed(row, settings.recall.tool_memories) and not context.access.expired(row.scope, row.time):
             entries.append(row)
+    if is_told:  # Only an entry with a standing can be in the profile, or be a copy of one that is.
+        entries = [row for row in entries if not (row.standing and is_told(row.record))]
     today = now().timestamp()
     entries.sort(key=lambda row: (_urgency(row), _worth(row, today)), reverse=True)
     return _cut_to_budget(_distinct(entries), settings.brief.max_chars, settings.language)
@@ -111,18 +118,27 @@ def _cut_to_budget(ranked: list[Row], max_chars: int, language: str) -> Brief:
     title = say(language, "brief_title")
     text_chars = min(_MAX_TEXT_CHARS, max_chars // _MIN_TEXTS_IN_BUDGET)
     room = max_chars - len(title) - _FRAME_CHARS
-    lines = []
+    facts = _fitting([row for row in ranked if row.kind == Kind.FACT], int(room * _SHARE_OF_FACTS), text_chars)
+    room -= sum(len(line) + len("\n") for line in facts.values())
+    chosen = facts | _fitting([row for row in ranked if row.row not in facts], room, text_chars)
+    lines = [chosen[row.row] for row in ranked if row.row in chosen]
+    loaded = [row.record for row in ranked if row.row in chosen]
+    if left_out := len(ranked) - len(loaded):
+        lines.append(say(language, "brief_left_out", count=left_out))
+    urgent = [row for row in ranked if row.priority in _URGENCY]
+    return Brief(text=frame(lines, title), loaded=loaded, entries=len(ranked), urgent=len(urgent))
+
+
+def _fitting(ranked: list[Row], room: int, text_chars: int) -> dict[int, str]:
+    """The lines of the first rows, as many as fit, by the rows' numbers."""
+    lines = {}
     for row in ranked:
         line = _line(row, text_chars)
         room -= len(line) + len("\n")
         if room < 0:
             break
-        lines.append(line)
-    loaded = [row.record for row in ranked[: len(lines)]]
-    if left_out := len(ranked) - len(loaded):
-        lines.append(say(language, "brief_left_out", count=left_out))
-    urgent = [row for row in ranked if row.priority in _URGENCY]
-    return Brief(text=frame(lines, title), loaded=loaded, entries=len(ranked), urgent=len(urgent))
+        lines[row.row] = line
+    return lines
 
 
 def _line(row: Row, text_chars: int) -> str:

@@ -2,11 +2,13 @@
 
 OPENING_TAG = "<automemory-recall>"
 CLOSING_TAG = "</automemory-recall>"
+PROFILE_TAGS = ("<automemory-profile>", "</automemory-profile>")
 
 
-def frame(lines: list[str], preface: str) -> str:
+def frame(lines: list[str], preface: str, tags: tuple[str, str] = (OPENING_TAG, CLOSING_TAG)) -> str:
     """Put a preface and lines that are already escaped between our tags."""
-    return "\n".join([OPENING_TAG, preface, *lines, CLOSING_TAG])
+    opening, closing = tags
+    return "\n".join([opening, preface, *lines, closing])
 
 
 def cut_to_fit(text: str, max_chars: int | None) -> str:

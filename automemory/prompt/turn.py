@@ -1,11 +1,14 @@
 """Puts together everything that goes before one turn of a conversation."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.index.indexes import Indexes
+from automemory.prompt.about_me import about_me
 from automemory.prompt.citations import render
 from automemory.prompt.frame import cut_to_fit
+from automemory.prompt.profile import Profile, profile
 from automemory.prompt.reasons import account_of
 from automemory.recall.lookup import indexing_seconds, known_fix, recall
 from automemory.records import Record
@@ -29,25 +32,42 @@ class PreparedTurn(NamedTuple):
 
 
 def prepare_turn(
-    context: Context, prompt: str, brief_if_due: bool, failures: list[str], *, max_chars: int | None, lasts: bool
+    context: Context,
+    prompt: str,
+    brief_if_due: bool,
+    failures: list[str],
+    *,
+    max_chars: int | None,
+    lasts: bool,
+    take_profile: Callable[[str], None] | None = None,
 ) -> PreparedTurn:
-    """The brief if it is due, the known fixes of the failures, and what the prompt recalls. Nothing is written.
+    """The profile and the brief if they are due, the known fixes of the failures, and what the prompt recalls.
 
-    The brief is due once per conversation, and again after it is reset or compacted.
+    Both are due once per conversation, and again after it is reset or compacted. Where no text `lasts`, the profile
+    is due with every prompt. `take_profile` is handed it before any slow work, and the text then leaves it out.
+    Nothing is written.
     """
     settings = context.settings.recall
     caller = context.caller
-    if not (settings.enabled and context.access.enabled) or _is_from_machine(prompt):
+    if not (settings.enabled and context.access.enabled):
+        return PreparedTurn("", [])
+    told = profile(context)
+    if take_profile:
+        take_profile(told.text)
+    if _is_from_machine(prompt):
         return PreparedTurn("", [])
     injections = InjectionLog(context.home.root, caller.agent, caller.session)
     gives_brief = brief_if_due and caller.private and not injections.was_injected(BRIEF)
-    blocks = []
+    gives_profile = not take_profile and (gives_brief or (brief_if_due and not lasts))
+    if not (take_profile or gives_profile):  # An entry that joined the profile since it was given is still news.
+        told = told.only(injections.was_injected)
+    blocks = [told.text] if gives_profile else []
     briefed: list[Record] = []
 
     if gives_brief:
         from automemory.prompt.brief import brief
 
-        opening = brief(context, indexing_seconds(settings))
+        opening = brief(context, indexing_seconds(settings), told.says)
         blocks.append(opening.text)
         briefed = opening.loaded
 
@@ -57,7 +77,7 @@ def prepare_turn(
     recalled = []
     if prompt:
         shown_ids = {record.id for record in (*briefed, *fixes)}
-        recalled = [hit.record() for hit in recall(context, prompt) if hit.row.id not in shown_ids]
+        recalled = _recalled(context, prompt, told, shown_ids, lasts)
         blocks.append(render(recalled))
 
     whole = "\n\n".join(block for block in blocks if block)
@@ -65,12 +85,20 @@ def prepare_turn(
     given = [*fixes, *recalled]
     if lasts:  # Where the brief is gone after one turn, a later prompt may need its entries again.
         given += briefed
+    if lasts and gives_profile:
+        given += told.entries
     ids = [record.id for record in given if text == whole or record.id in text]
     if gives_brief:
         ids.append(BRIEF)
     offered = {Reason.BRIEF: briefed, Reason.FIX: fixes, Reason.RECALL: recalled}
     shown = {why: [one for one in records if text == whole or one.id in text] for why, records in offered.items()}
     return PreparedTurn(text, ids, account_of(context, prompt, shown))
+
+
+def _recalled(context: Context, prompt: str, told: Profile, shown_ids: set[str], lasts: bool) -> list[Record]:
+    """What the prompt recalls and the agent does not have before it."""
+    records = about_me(context, prompt) or [hit.record() for hit in recall(context, prompt, repeats=not lasts)]
+    return [record for record in records if record.id not in shown_ids and not told.says(record)]
 
 
 def _is_from_machine(prompt: str) -> bool:

@@ -44,8 +44,11 @@ def search(context: Context, text: str, scopes: list[str], limit: int) -> list[H
     return scored(hits)[:limit]
 
 
-def recall(context: Context, prompt: str) -> list[Hit]:
-    """The hits that are worth putting before this prompt, which are often none."""
+def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]:
+    """The hits that are worth putting before this prompt, which are often none.
+
+    With `repeats`, a line that the conversation has had may come again, because its host does not keep it.
+    """
     settings = context.settings.recall
     caller = context.caller
     scopes = context.access.readable()
@@ -58,7 +61,7 @@ def recall(context: Context, prompt: str) -> list[Hit]:
     team = _ask_team(query, context.settings, caller, context.notify)
 
     index = context.indexes.keywords(scopes, indexing_seconds(settings))
-    injections = InjectionLog(context.home.root, caller.agent, caller.session)
+    injections = InjectionLog(context.home.root, caller.agent, None if repeats else caller.session)
     hits = finder_for(context, scopes).best_hits(query, max(_MIN_HITS_TO_CHOOSE_FROM, settings.limit), injections)
     hits = current_first(hits, index, scopes, keep_outdated=False)
     hits = without_stale_echoes(hits, index, scopes)

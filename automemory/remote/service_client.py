@@ -72,6 +72,7 @@ class ServiceClient:
         self._home = home
         self._caller = caller or {}
         self._notify = notify
+        self._take_profile: Callable[[str], None] | None = None
 
     def search(self, query: str, limit: int, scope: str | None, explain: bool) -> list[Record]:
         """The hits of `Memory.search`."""
@@ -97,10 +98,19 @@ class ServiceClient:
         return Report(agent, tuple(reported), dry_run)
 
     def prepare_turn(
-        self, prompt: str, brief: bool, failures: list[str], *, max_chars: int | None, lasts: bool
+        self,
+        prompt: str,
+        brief: bool,
+        failures: list[str],
+        *,
+        max_chars: int | None,
+        lasts: bool,
+        take_profile: Callable[[str], None] | None = None,
     ) -> tuple[str, list[str], str]:
         """The text, the ids and the account of `Memory.prepare_turn`."""
         arguments = {"prompt": prompt, "brief": brief, "failures": failures, "max_chars": max_chars, "lasts": lasts}
+        arguments["take_profile"] = take_profile is not None
+        self._take_profile = take_profile
         text, ids, account = self._ask(Method.PREPARE_TURN, arguments, FIRST_DEADLINE_SECONDS)
         return text, ids, account
 
@@ -136,7 +146,7 @@ class ServiceClient:
             raise NotRunningError("no service answers.") from None
 
     def _read_answer(self, connection: socket.socket) -> Any:
-        """The service sends notices as they come and then the result, each as a line of JSON."""
+        """The service sends notices and the profile as they come and then the result, each as a line of JSON."""
         with connection.makefile("rb") as lines:
             for line in lines:
                 reply = json.loads(line)
@@ -147,6 +157,8 @@ class ServiceClient:
                     raise _error_of(reply["error"], reply["exit_code"])
                 if "deadline" in reply and connection.gettimeout():
                     connection.settimeout(reply["deadline"])
+                if "profile" in reply and self._take_profile:
+                    self._take_profile(reply["profile"])
                 if "notice" in reply:
                     self._tell(reply["notice"])
         raise NotRunningError("the service did not take the request.")

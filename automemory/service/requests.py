@@ -98,7 +98,10 @@ class _Handler(socketserver.StreamRequestHandler):
         result = None
         if request.method in _MEMORY_METHODS:
             method = getattr(memory, request.method)
-            result = method(**request.arguments)
+            arguments = dict(request.arguments)
+            if arguments.pop("take_profile", False):
+                arguments["take_profile"] = lambda text: self._send(profile=text)
+            result = method(**arguments)
         self._send(result=result, problems=memory.problems)
 
     def _send_notice(self, text: str) -> None:

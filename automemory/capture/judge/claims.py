@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from automemory.capture.judge.cues import normalised
 from automemory.capture.judge.rules import Rules
+from automemory.text.cues import normalised
 from automemory.text.sentences import masked, unquoted
 from automemory.text.terms import is_han
 

@@ -6,12 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from automemory.capture.judge.cues import CueFinder, normalised
 from automemory.config import merge, read_toml, resolve
 from automemory.errors import AutomemoryError
 from automemory.home.home import Home
 from automemory.records import ENTRY_KINDS, Role
 from automemory.settings import Capture
+from automemory.text.cues import CueFinder, normalised
 
 _BUNDLED_FOLDER = Path(__file__).parent / "data"
 NOTHING = "nothing"  # the kind of a rule, or of a verdict, that makes no entry

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from automemory.capture.judge.claims import word_count
 from automemory.capture.judge.classifier import Reading, read
-from automemory.capture.judge.cues import normalised
 from automemory.capture.judge.rules import Rule, Rules
 from automemory.records import Kind, Role, Turn
+from automemory.text.cues import normalised
 from automemory.text.sentences import sentences, unquoted
 
 _SHORT_CHARS = 400

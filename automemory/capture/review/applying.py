@@ -133,6 +133,7 @@ class _Review:
             older.draft.removed = True
         elif older.draft.id not in ids and not is_outdated_already:  # Else neither would be current.
             older.draft.fields |= {"status": Status.SUPERSEDED.value, "successor": ids[0]}
+            self._became[decision.id].draft.inherit_pin(older.draft)
         return ids
 
     def _merge(self, suggestion: Suggestion, target_id: str) -> str:

@@ -29,7 +29,8 @@ def read_event(payload: Json) -> Event:
     prompt = details.get("prompt") or ""
     action = _ACTIONS.get(name, HookAction.IGNORE)
     if action in (HookAction.PROMPT, HookAction.FAILURE) and _is_unattended(context):
-        action = HookAction.IGNORE
+        keeps_profile = action == HookAction.PROMPT and sessions.is_main(context.get("sessionKey") or "")
+        action = HookAction.UNATTENDED if keeps_profile else HookAction.IGNORE
 
     event = Event(name, action, _caller(context, prompt))
     if action == HookAction.PROMPT:
@@ -38,6 +39,7 @@ def read_event(payload: Json) -> Event:
         event.wants_brief = True  # no hook of ours marks the start of a conversation
     if action == HookAction.FAILURE:
         event.failures = [details["failure"]]
+    event.takes_profile = action in (HookAction.PROMPT, HookAction.UNATTENDED)
     if action == HookAction.TOOL:
         event.tool = details["name"]
         event.arguments = details.get("params") or {}
@@ -47,10 +49,11 @@ def read_event(payload: Json) -> Event:
 
 
 def reply(event: Event, text: str) -> Json:
-    """A tool's result or an addition to one, or the text to put before the prompt."""
+    """A tool's result or an addition to one, or what goes before the prompt and into the system prompt."""
     if event.action in (HookAction.TOOL, HookAction.FAILURE):
         return {"text": text}
-    return {"prependContext": text}
+    parts = {"prependContext": text, "appendSystemContext": event.profile}
+    return {field: part for field, part in parts.items() if part}
 
 
 def _caller(context: Json, prompt: str) -> HostCaller:

@@ -15,6 +15,11 @@ def is_unattended(session_key: str) -> bool:
     return any(part in session_key for part in _UNATTENDED_PARTS)
 
 
+def is_main(session_key: str) -> bool:
+    """Whether it is the agent's main conversation, in which heartbeats take turns with the owner."""
+    return session_key == f"agent:{agent_of(session_key)}:main"
+
+
 def agent_of(session_key: str) -> str:
     """The agent that the key names, else the default one."""
     if session_key.startswith("agent:"):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder, log_day
+from automemory.index.documents.standing import standing_of
 from automemory.markdown import blocks, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.outline import outline
@@ -120,6 +121,7 @@ def _entry_passage(folder: Folder, path: Path, entry: Entry) -> Passage:
         keys=tuple(entry.keys),
         successor=entry.fields.get("successor" if entry.status == Status.SUPERSEDED else "newer"),
         importance=_importance(entry),
+        standing=standing_of(entry, origin, folder.is_archived(str(path))),
     )
 
 

@@ -1,4 +1,4 @@
-"""Stores, rewords and resolves single entries."""
+"""Stores, rewords, resolves and pins single entries."""
 
 import uuid
 from collections.abc import Callable
@@ -8,7 +8,9 @@ from automemory.capture.merger import EntryMerger
 from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.home.home import Home
+from automemory.markdown.pins import PINNED, UNPINNED
 from automemory.markdown.scope_entries import ScopeEntries
+from automemory.prompt.profile import may_hold_profile, profile
 from automemory.records import ENTRY_KINDS, PRIORITIES, Finding, Kind, Priority, Record, Status
 from automemory.scopes import Scope, ScopeKind
 from automemory.state.changes import changing
@@ -21,6 +23,7 @@ from automemory.upkeep.setup.bases import readers
 
 MAX_TEXT_CHARS = 100_000
 _REWORDED = "it was reworded on request"
+_NAMED_IDS = 3
 _KEY_CHARS = 12  # as long as the key of a turn
 _DEFAULT_PRIORITIES = {Kind.CORRECTION.value: Priority.HIGH.value, Kind.ERROR.value: Priority.MEDIUM.value}
 
@@ -64,6 +67,27 @@ def resolve(context: Context, record_id: str, fix: str | None) -> Record:
     if fix:
         sections["Fix"] = storable(fix)
     return _edit(context, record_id, label="resolve", fields=fields, sections=sections)
+
+
+def pin(context: Context, record_id: str) -> Record:
+    """Mark an entry as pinned, and say so if the profile has no room for it."""
+    context.access.require_owner()
+    row = find(context, record_id, context.access.readable())
+    if row.status == Status.SUPERSEDED:
+        raise UsageError(f"{row.id} is superseded. Pin {row.successor or 'the entry that replaced it'} instead.")
+    if not may_hold_profile(row.scope):
+        raise UsageError(f"the profile takes nothing from {row.scope}. Store the text as an entry, and pin that.")
+    record = _edit(context, row.id, label="pin", fields={"pinned": PINNED}, sections={})
+    if left_out := profile(context).left_out:
+        ids = ", ".join(entry.id for entry in left_out[:_NAMED_IDS])
+        context.notify(f"The profile is full, and leaves out {len(left_out)}, first {ids}. See `automemory profile`.")
+    return record
+
+
+def unpin(context: Context, record_id: str) -> Record:
+    """Mark an entry as one that stays out of the profile."""
+    context.access.require_owner()
+    return _edit(context, record_id, label="unpin", fields={"pinned": UNPINNED}, sections={})
 
 
 def storable(text: str) -> str:
