@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 def tidy(memory: Memory, apply: bool, as_json: bool) -> None:
     """Show the duplicates, wrappers, secrets and junk in the memory files, as a diff.
 
+    It also offers to move the messages in the daily logs out of the workspace.
+
     \b
     Example:
       automemory tidy

@@ -91,6 +91,13 @@ class Folder(NamedTuple):
         """The file that holds the messages of this day, unless they are kept in the daily log."""
         return _dated_file(self.messages or self.memory, day, archived)
 
+    def message_files(self, day: date) -> list[Path]:
+        """The files of this day's messages that exist, with those in the archive."""
+        if self.messages is None:
+            return []
+        name = f"{day.isoformat()}*.md"
+        return sorted([*self.messages.glob(name), *self.messages.glob(f"{ARCHIVE}/{name}")])
+
     def is_message_file(self, path: str) -> bool:
         """Whether one of the scope's files lies in its folder of messages."""
         return self.messages is not None and path.startswith(f"{self.messages}/")

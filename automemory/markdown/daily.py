@@ -1,6 +1,7 @@
 """Adds messages to a scope's files of each day, each only once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -35,7 +36,6 @@ class DailyLogs:
         for folder in folders:
             for day, path in folder.logs():
                 self._paths_by_day.setdefault(day, []).append(path)
-        self._parsed: dict[Path, list[LogLine]] = {}
 
     def append(self, changes: Changes, day: date, lines: list[LogLine], archived: bool) -> int:
         """Log those of one day's lines that are new, and return how many they were."""
@@ -49,35 +49,30 @@ class DailyLogs:
             changes.append(path, continuation, tight=True)
         if blocks:
             text = "\n".join(logs.render_block(block) for block in blocks)
-            changes.append(path, text, header=f"# {day.isoformat()}\n\n")
+            changes.append(path, text, header=logs.title(day))
         return len(new)
 
     def _not_yet_logged(self, day: date, lines: list[LogLine]) -> list[LogLine]:
-        logged = self._logged_around(day)
-        keys = {line.key for line in logged}
-        copies = _auto_memory_lines(logged)
-        unknown = [line for line in lines if line.key not in keys]
+        """Only Auto Memory's lines are parsed, since every turn pays for this and a day can be long."""
+        keys: set[bytes] = set()
+        auto_memory_lines: list[LogLine] = []
+        for nearby, data in self._files_around(day):
+            keys.update(logs.keys_in(data))
+            if logs.has_auto_memory_lines(data):
+                auto_memory_lines += logs.parse_log(bare_lines(data.decode(errors="replace")), nearby)
+        copies = _auto_memory_lines(auto_memory_lines)
+        unknown = [line for line in lines if line.key.encode() not in keys]
         return [line for line in unknown if not any(_is_copy(copy, line) for copy in copies)]
 
-    def _logged_around(self, day: date) -> list[LogLine]:
-        """The lines of this day and of the days on either side.
+    def _files_around(self, day: date) -> Iterator[tuple[date, bytes]]:
+        """The content of the files of this day and of the days on either side.
 
         The time zone may have changed, and Auto Memory logged a message on the day that it ran.
         """
-        logged = []
         for nearby in (day - timedelta(days=1), day, day + timedelta(days=1)):
             for path in self._paths_by_day.get(nearby, ()):
-                logged += self._read(nearby, path)
-        return logged
-
-    def _read(self, day: date, path: Path) -> list[LogLine]:
-        if path not in self._parsed:
-            try:
-                lines = bare_lines(files.read_text(path))
-                self._parsed[path] = list(logs.parse_log(lines, day))
-            except (OSError, AutomemoryError):  # the index step names it; if it is today's, so does the append
-                self._parsed[path] = []
-        return self._parsed[path]
+                with suppress(OSError, AutomemoryError):  # The index step names the file.
+                    yield nearby, files.read_bytes(path)
 
 
 def _continues_last_block(path: Path, day: date, block: list[LogLine]) -> bool:
@@ -90,7 +85,8 @@ def _continues_last_block(path: Path, day: date, block: list[LogLine]) -> bool:
 
 def _closing_message(path: Path, day: date) -> LogLine | None:
     """The message on the last line of a log, if that is under a recent heading of ours."""
-    tail = bare_lines(files.read_text(path))[-_HEADING_WITHIN_LINES:]
+    _, *last_lines = (b"\n" + files.read_bytes(path)).rsplit(b"\n", _HEADING_WITHIN_LINES + 1)
+    tail = bare_lines(b"\n".join(last_lines).decode(errors="replace"))
     headings = [number for number, line in enumerate(tail) if logs.is_heading(line)]
     if not headings:
         return None

@@ -1,4 +1,4 @@
-"""The daily log: one line per message, under a heading that sums them up and names their conversation."""
+"""A day's messages: one line per message, under a heading that sums them up and names their conversation."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -28,6 +28,7 @@ _LINE = re.compile(
     r"\*\*(?P<role>user|guest|assistant) ?(?P<sender>[^*]*)\*\*: "
     r"(?P<text>.*) <!-- (?P<key>[0-9a-f]{12}) -->\s*$"
 )
+_KEY = re.compile(rb"<!-- ([0-9a-f]{12}) -->")
 
 _AUTO_MEMORY_HEADING = re.compile(r"## Session 自动提取 \((?P<clock>\d\d:\d\d)\)")
 _AUTO_MEMORY_LINE = re.compile(r"\*\*(?P<icon>👤|🤖)\*\*: (?P<text>.*)")
@@ -66,6 +67,11 @@ def line_of(turn: Turn) -> LogLine:
     )
 
 
+def title(day: date) -> str:
+    """What a day's file starts with."""
+    return f"# {day.isoformat()}\n\n"
+
+
 def render_block(lines: list[LogLine]) -> str:
     """The text for lines of one conversation on one day, under their heading."""
     return "\n".join([heading(lines), "", *map(render_line, lines)]) + "\n"
@@ -99,6 +105,16 @@ def is_heading(line: str) -> bool:
 def is_frame(line: str) -> bool:
     """Whether a line only frames messages, ours or Auto Memory's."""
     return is_heading(line) or line.startswith(_AUTO_MEMORY_FRAMES)
+
+
+def keys_in(data: bytes) -> list[bytes]:
+    """The keys of our messages in a file's content, without parsing it."""
+    return _KEY.findall(data)
+
+
+def has_auto_memory_lines(data: bytes) -> bool:
+    """Whether a file's content may hold a message that Auto Memory logged."""
+    return any(f"**{icon}**".encode() in data for icon in _AUTO_MEMORY_ROLES)
 
 
 def parse_log(lines: Iterable[str], day: date) -> Iterator[LogLine]:

@@ -1,12 +1,18 @@
 """Where suggestions are kept: outside the workspaces, in a file for each scope, in the format of entries."""
 
+import re
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
 
 from automemory.errors import UsageError
+from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.records import Kind
 from automemory.scopes import Scope
+from automemory.text.dates import parse_time
+
+_SUGGESTED_AT = re.compile(rb"Suggested-At[*: ]+([^\r\n]+)")
 
 
 class SuggestionFolder(Folder):
@@ -24,6 +30,12 @@ class SuggestionFolder(Folder):
         if not scope.name:
             return self.root / f"{scope.kind}.md"
         return self.root / f"{scope.kind}-{scope.folder_name}.md"
+
+    def suggested_times(self) -> list[datetime]:
+        """When each suggestion was made. This is far quicker than parsing the file."""
+        stated = _SUGGESTED_AT.findall(files.read_bytes(self.path))
+        times = [parse_time(text.decode(errors="replace")) for text in stated]
+        return [time for time in times if time]
 
     def entry_file(self, kind: str) -> Path:
         """The scope's file takes every kind."""

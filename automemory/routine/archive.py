@@ -65,8 +65,12 @@ def _failure_added_to(problems: list[str]) -> Iterator[None]:
 
 
 def _drop_expired_suggestions(context: Context, scope: str, changes: Changes) -> None:
-    """Saving leaves them out. Their code is imported only where there are suggestions."""
-    if SuggestionFolder.of(context.home.root, scope).path.exists():
+    """Saving leaves them out. The file is parsed only if one has expired, or if there are too many."""
+    settings = context.settings.capture
+    times = SuggestionFolder.of(context.home.root, scope).suggested_times()
+    oldest = min(times, default=now())
+    any_expired = 0 < settings.suggestion_days <= (now() - oldest).days
+    if any_expired or len(times) > settings.max_suggestions:
         from automemory.capture.filing import Filing
 
         Filing(context.home, context.caller.agent, context.access).suggestions(scope).save(changes)

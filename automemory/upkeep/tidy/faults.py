@@ -14,6 +14,7 @@ class Fault(StrEnum):
     JUNK = "Auto Memory junk"
     NO_EVIDENCE = "entries that become suggestions"
     SECRET = "secrets"
+    MESSAGE = "messages that move out of the daily log"
     PAST_CAP = "characters past the host's cap"
 
 

@@ -11,10 +11,12 @@ from automemory.capture.judge.rules import rules_of
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.home import files
-from automemory.home.folders import Folder
+from automemory.home.folders import Folder, log_day
 from automemory.home.home import Home
+from automemory.markdown import logs
 from automemory.markdown.edits import replace_entries
 from automemory.markdown.entries import parse_entries
+from automemory.markdown.moving_out import separate
 from automemory.records import Kind
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
@@ -51,8 +53,9 @@ class _Plan(NamedTuple):
     original: str
     redacted: str  # without what is surely a secret
     tidied: str  # without its other faults too
-    moved: str  # what is past the host's cap, and goes to `overflow_path`
-    overflow_path: Path
+    moved: str  # what is past the host's cap, or a daily log's messages
+    moved_to: Path
+    header: str  # comes first if `moved_to` is new
     faults: Counter[Fault]
 
 
@@ -71,6 +74,8 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
             try:
                 demoted_ids = {draft.id for draft in demoted if draft.path == path}
                 plan = _plan(folder, path, keeps, cap, demoted_ids)
+                if not context.settings.capture.messages_in_daily_log:
+                    plan = _with_messages_moved(plan, folder, own=context.home.folders(folder.scope)[0])
                 if line := _line_with_possible_secret(plan):
                     context.problems.append(f"{path}:{line}: {_POSSIBLE_SECRET}")
                     plan = _secrets_only(plan)
@@ -116,8 +121,24 @@ def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int, de
         redacted=redacted,
         tidied=tidied,
         moved=moved,
-        overflow_path=folder.root / OVERFLOW,
+        moved_to=folder.root / OVERFLOW,
+        header=_OVERFLOW_HEADER,
         faults=faults,
+    )
+
+
+def _with_messages_moved(plan: _Plan, folder: Folder, own: Folder) -> _Plan:
+    """Plan to move a daily log's messages, too. `own` is the folder that the scope writes to."""
+    day = log_day(str(plan.path))
+    if not day or not own.messages or folder.is_message_file(str(plan.path)):
+        return plan
+    separated = separate(plan.tidied, day, lambda: "\n".join(map(files.read_text, own.message_files(day))))
+    return plan._replace(
+        tidied=separated.rest,
+        moved=separated.blocks,
+        moved_to=own.message_file(day, folder.is_archived(str(plan.path))),
+        header=logs.title(day),
+        faults=plan.faults + Counter({Fault.MESSAGE: len(separated.messages)}),
     )
 
 
@@ -155,8 +176,8 @@ def _carry_out(plan: _Plan, changes: Changes) -> None:
 
     # Secrets go first and outside `changes`, so that the journal never holds one.
     files.rewrite(plan.path, redact_file_for_good)
-    if plan.moved:
-        changes.append(plan.overflow_path, plan.moved.replace("\r\n", "\n"), _OVERFLOW_HEADER)
+    if plan.moved:  # It is written before it is removed, so that a crash cannot lose it.
+        changes.append(plan.moved_to, plan.moved.replace("\r\n", "\n"), plan.header)
     changes.rewrite(plan.path, replace_if_unchanged)
 
 
@@ -164,7 +185,7 @@ def _report(plan: _Plan) -> Tidied:
     before = redact_file("".join(_lines_with_secrets_masked(plan)))
     diff = _diff(files.split_lines(before), redact_file(plan.tidied), plan.path)
     if plan.moved:
-        diff += _diff([], plan.moved, plan.overflow_path)
+        diff += _diff([], redact_file(plan.moved), plan.moved_to)
     faults = {fault.value: count for fault, count in plan.faults.items() if count}
     return Tidied(str(plan.path), faults, diff)
 

@@ -90,7 +90,7 @@ def _import_snapshot(context: Context, source: str, snapshot: Snapshot, scope: s
                 file = ExportedFile.from_row(row)
                 target = scope if scope and file.scope != GLOBAL else file.scope
                 if position <= len(snapshot.rows):
-                    merged = merger.merge(file._replace(scope=target))
+                    merged = merger.merge(file._replace(scope=target), context.settings.capture.messages_in_daily_log)
                 else:
                     merged = merge_suggestions(filing, file, target, forgotten_since)
             except (OSError, UnicodeError, AutomemoryError) as error:

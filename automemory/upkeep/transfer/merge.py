@@ -13,6 +13,7 @@ from automemory.index.documents.passages import passages
 from automemory.index.indexes import Indexes
 from automemory.markdown import edits, logs
 from automemory.markdown.entries import bare_lines, parse_entries
+from automemory.markdown.moving_out import separate
 from automemory.markdown.scope_entries import template
 from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
 from automemory.scopes import GLOBAL
@@ -54,7 +55,13 @@ class FileMerger:
         self._changes = changes
         self._ids_by_scope: dict[str, set[str]] = {}
 
-    def merge(self, file: ExportedFile) -> Merged:
+    def merge(self, file: ExportedFile, in_daily_log: bool) -> Merged:
+        """Add a file's new records. A daily log's messages get a file of their own, unless they stay `in_daily_log`."""
+        parts = [file] if in_daily_log else _with_messages_apart(file, self._home.folders(file.scope)[0])
+        merged = [self._merge(part) for part in parts]
+        return Merged(added=sum(part.added for part in merged), known=sum(part.known for part in merged))
+
+    def _merge(self, file: ExportedFile) -> Merged:
         """Copy a file whole if it and all its records are new. Otherwise append only the new records."""
         folder = self._home.folders(file.scope)[0]
         path = _target(folder, file.path)
@@ -82,6 +89,21 @@ class FileMerger:
             rows = self._indexes.keywords([scope]).listed([scope], KINDS)
             self._ids_by_scope[scope] = {row.id for row in rows}
         return self._ids_by_scope[scope]
+
+
+def _with_messages_apart(file: ExportedFile, folder: Folder) -> list[ExportedFile]:
+    """A daily log as a file of its messages and, if it holds more than those, a file of the rest."""
+    day = log_day(file.path)
+    if not (day and folder.messages and file.path.startswith("memory/") and _is_memory_file(folder, file.path)):
+        return [file]
+    separated = separate(file.text, day)
+    if not separated.messages:
+        return [file]
+    path = folder.message_file(day, folder.is_archived(file.path))
+    messages = file._replace(path=folder.name_of(str(path)), text=logs.title(day) + separated.blocks)
+    if separated.rest.strip() in ("", logs.title(day).strip()):
+        return [messages]
+    return [messages, file._replace(text=separated.rest)]
 
 
 def _target(folder: Folder, name: str) -> Path:
