@@ -108,7 +108,7 @@ class Folder(NamedTuple):
             return MESSAGES + path.removeprefix(str(self.messages))
         return path.removeprefix(f"{self.root}/")
 
-    def files(self) -> Iterator[str]:
+    def files(self, with_messages: bool = True) -> Iterator[str]:
         """Every file that is searched. They are strings, because a recall lists them all and `Path` is slow."""
         root = str(self.root)
         if self.is_base:
@@ -117,17 +117,17 @@ class Folder(NamedTuple):
             yield from _walk(root, _MARKDOWN)
         else:
             yield from _workspace_files(root)
-        if self.messages:
+        if self.messages and with_messages:
             yield from _walk(str(self.messages), _MARKDOWN)
 
     def entry_files(self) -> list[Path]:
         """The files that hold entries, archived ones too."""
-        return [Path(path) for path in sorted(self.files()) if self.entry_kind(path)]
+        return [Path(path) for path in sorted(self.files(with_messages=False)) if self.entry_kind(path)]
 
     def entry_kind(self, path: str) -> str | None:
         """The usual kind of this file's entries, or None if it holds other Markdown."""
         name = os.path.basename(path).lower()
-        if self.is_base and name != BASE_ENTRIES:
+        if self.is_message_file(path) or (self.is_base and name != BASE_ENTRIES):
             return None
         if "/.learnings/archive/" in path and not self.is_base and not name.startswith("learn"):
             return Kind.ERROR.value

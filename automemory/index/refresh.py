@@ -79,7 +79,7 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
         for folder in home.folders(scope):
             if folder.is_base and not folder.root.is_dir():
                 problems.append(f"{folder.root}: the folder of {scope} is missing.")
-            for path in folder.files():
+            for path in folder.files(with_messages=not only_entries):
                 if only_entries and not folder.entry_kind(path):
                     continue
                 if path.isprintable() or printable(path) == path:

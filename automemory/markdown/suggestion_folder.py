@@ -31,11 +31,11 @@ class SuggestionFolder(Folder):
             return self.root / f"{scope.kind}.md"
         return self.root / f"{scope.kind}-{scope.folder_name}.md"
 
-    def suggested_times(self) -> list[datetime]:
-        """When each suggestion was made. This is far quicker than parsing the file."""
+    def count_and_oldest(self) -> tuple[int, datetime | None]:
+        """How many suggestions have a date, and the earliest. This is far quicker than parsing the file."""
         stated = _SUGGESTED_AT.findall(files.read_bytes(self.path))
-        times = [parse_time(text.decode(errors="replace")) for text in stated]
-        return [time for time in times if time]
+        times = [parse_time(text.decode(errors="replace")) for text in set(stated)]
+        return len(stated), min(filter(None, times), default=None)
 
     def entry_file(self, kind: str) -> Path:
         """The scope's file takes every kind."""

@@ -69,6 +69,9 @@ class ServiceClient:
     ) -> None:
         """`caller` holds arguments of `Memory`, and `notify` gets the service's notices as they come."""
         self.problems: list[str] = []  # what the service could not read for its last answer
+        # With a run, the service tells what it takes to show the report without reading the settings.
+        self.language = "en"
+        self.settings_warnings: list[str] = []
         self._home = home
         self._caller = caller or {}
         self._notify = notify
@@ -159,6 +162,9 @@ class ServiceClient:
                     connection.settimeout(reply["deadline"])
                 if "profile" in reply and self._take_profile:
                     self._take_profile(reply["profile"])
+                if "language" in reply:
+                    self.language = reply["language"]
+                    self.settings_warnings = reply["settings_warnings"]
                 if "notice" in reply:
                     self._tell(reply["notice"])
         raise NotRunningError("the service did not take the request.")

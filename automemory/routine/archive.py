@@ -34,7 +34,7 @@ def archive(context: Context, changes: Changes) -> Step:
         with _failure_added_to(problems):
             counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes)
         with _failure_added_to(problems):
-            if context.indexes.keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
+            if context.indexes.entry_keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
                 counts["errors"] += _move_errors(home.folders(scope), settings.language, oldest_error, changes)
         with _failure_added_to(problems):
             _drop_expired_suggestions(context, scope, changes)
@@ -67,10 +67,9 @@ def _failure_added_to(problems: list[str]) -> Iterator[None]:
 def _drop_expired_suggestions(context: Context, scope: str, changes: Changes) -> None:
     """Saving leaves them out. The file is parsed only if one has expired, or if there are too many."""
     settings = context.settings.capture
-    times = SuggestionFolder.of(context.home.root, scope).suggested_times()
-    oldest = min(times, default=now())
-    any_expired = 0 < settings.suggestion_days <= (now() - oldest).days
-    if any_expired or len(times) > settings.max_suggestions:
+    count, oldest = SuggestionFolder.of(context.home.root, scope).count_and_oldest()
+    any_expired = oldest is not None and 0 < settings.suggestion_days <= (now() - oldest).days
+    if any_expired or count > settings.max_suggestions:
         from automemory.capture.filing import Filing
 
         Filing(context.home, context.caller.agent, context.access).suggestions(scope).save(changes)

@@ -86,6 +86,8 @@ class _Handler(socketserver.StreamRequestHandler):
         caller = caller_of(home, **request.caller)
         home.check_agent(caller.agent)
         with Memory.in_home(home, caller, self._send_notice, in_server=True) as memory, jobs.serving():
+            if request.method == Method.RUN:
+                self._send(language=memory.settings.language, settings_warnings=home.config.warnings)
             self._call(memory, request)
         if request.method == Method.CAPTURE:
             jobs.capture(caller.agent, request.environ)

@@ -107,3 +107,15 @@ def test_a_very_long_home_with_spaces_and_chinese_works_in_a_c_locale(new_home):
     home.cli("service", "start", env=c_locale)
     home.cli("run", env=c_locale)
     assert "花生" in home.cli("recall", "我对花生过敏吗", env=c_locale).stdout
+
+
+def test_a_run_through_the_service_is_reported_as_one_without_it(home):
+    home.configure('language = "zh"\nworkspace = "elsewhere"')
+    home.run()
+    alone = home.cli("run")
+    home.cli("service", "start")
+    served = home.cli("run")
+    assert (served.stdout, served.stderr) == (alone.stdout, alone.stderr)
+    assert "提取" in served.stdout
+    assert "workspace" in served.stderr
+    assert "Known agents: main" in home.cli("run", "nobody", code=2).stderr

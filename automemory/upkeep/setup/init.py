@@ -56,7 +56,7 @@ def _missing_files(own: Folder, shared: Folder) -> list[Path]:
     ]
     if not own.onboarding:
         wanted += [own.entry_file(Kind.FACT), own.root / "MEMORY.md"]
-    present = {path.lower() for path in (*own.files(), *shared.files())}
+    present = {path.lower() for path in (*own.files(with_messages=False), *shared.files())}
     return [path for path in wanted if str(path).lower() not in present]
 
 
