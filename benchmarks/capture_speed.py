@@ -1,21 +1,21 @@
-"""Reading and classifying 100 MB of transcripts, as a multiple of `json.loads` on the same lines. No embedding."""
+"""Capturing 100 MB of transcripts, as a multiple of `json.loads` on the same lines. No embedding."""
 
 import argparse
 import json
 import os
 import random
 import resource
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from automemory import Memory
-from automemory.capture.judge.classifier import Classifier
 from automemory.records import Role
-from automemory.routine.capture import judged
-from automemory.routine.sources import sources
 from automemory.text.secrets import redact
 from automemory.text.wrappers import strip_wrappers
 from benchmarks.homes import DATA, Case, events, read_cases
@@ -28,6 +28,7 @@ USAGE = {
     "totalTokens": 9120,
     "cost": {"input": 0.01, "output": 0.002, "total": 0.012},
 }
+ROUNDS = 3
 TOOL_RESULTS_PER_PROMPT = 4
 # The number of lines in a tool's result is log-normal: half have about ten or fewer, and a few are very long.
 LINES_MU = 2.3
@@ -50,6 +51,15 @@ HOSTILE = (
 )
 SHORT_HOSTILE_CHARS = 50_000
 LONG_HOSTILE_CHARS = 500_000
+
+
+class Round(NamedTuple):
+    """What one round measured. The times are seconds of processor time."""
+
+    parsing: float
+    capturing: float
+    messages: int
+    peak_megabytes: int
 
 
 def conversation(cases: list[Case], chance: random.Random, filler: list[str]) -> list[Case]:
@@ -99,10 +109,10 @@ def write_transcript(path: Path, start: datetime, turns: list[Case]) -> None:
 
 
 def seconds_of(work: Callable[[], object]) -> float:
-    """How long the work takes."""
-    start = time.perf_counter()
+    """How much processor time the work takes."""
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def parse_only(paths: list[Path]) -> None:
@@ -111,15 +121,6 @@ def parse_only(paths: list[Path]) -> None:
         with path.open("rb") as file:
             for line in file:
                 json.loads(line)
-
-
-def read_and_classify(memory: Memory) -> None:
-    """Judge every turn, and write nothing."""
-    context = memory._context
-    for source in sources(context, print, print):
-        turns = source.conversation.read("", print)
-        for _ in judged(context, turns, Classifier(), handled=lambda _: False):
-            pass
 
 
 def seconds_to_clean(piece: str, length: int) -> float:
@@ -137,25 +138,34 @@ def hostile_patterns() -> None:
         print(f"  {piece!r} to {LONG_HOSTILE_CHARS:,} characters: {long:.2f} s, {growth}")
 
 
+def capture_afresh(home: Path) -> Round:
+    """Time one round. Each needs a new process, so that it pays for its imports as a real run does."""
+    paths = sorted(home.glob("agents/main/sessions/*.jsonl"))
+    for written in ("automemory", "workspace"):
+        shutil.rmtree(home / written, ignore_errors=True)
+    parsing = seconds_of(lambda: parse_only(paths))
+    with Memory(home=home) as memory:
+        start = time.process_time()
+        report = memory.run(["capture"])
+        capturing = time.process_time() - start
+        peak_kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Round(parsing, capturing, report.steps[0].counts["messages"], peak_kilobytes // 1024)
+
+
 def main() -> None:
-    """Print the time of each stage, the peak memory, and how the time grows on hostile text."""
+    """Print the best time of the capture step, the peak memory, and how the time grows on hostile text."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("megabytes", type=int, nargs="?", default=100)
     megabytes = parser.parse_args().megabytes
     os.environ["AUTOMEMORY_EMBEDDING__PROVIDER"] = "none"
-    with tempfile.TemporaryDirectory() as folder, Memory(home=folder) as memory:
-        paths = write_transcripts(Path(folder), megabytes)
-        parsing = seconds_of(lambda: parse_only(paths))
-        classifying = seconds_of(lambda: read_and_classify(memory))
-        start = time.perf_counter()
-        report = memory.run(["capture"])
-        capturing = time.perf_counter() - start
-    logged = report.steps[0].counts["messages"]
-    peak_kilobytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
+        write_transcripts(Path(folder), megabytes)
+        rounds = list(processes.map(capture_afresh, [Path(folder)] * ROUNDS))
+    parsing = min(each.parsing for each in rounds)
+    capturing = min(each.capturing for each in rounds)
     print(f"json.loads: {parsing:.2f} s")
-    print(f"read and classify: {classifying / parsing:.1f}x")
-    print(f"the whole capture step, writing {logged:,} messages: {capturing / parsing:.1f}x")
-    print(f"peak memory: {peak_kilobytes // 1024} MB")
+    print(f"the whole capture step, writing {rounds[0].messages:,} messages: {capturing / parsing:.1f}x")
+    print(f"peak memory: {max(each.peak_megabytes for each in rounds)} MB")
     print("hostile text:")
     hostile_patterns()
 

@@ -54,6 +54,7 @@ class Filing:
         self._rules = rules_of(self._settings.capture, home)
         self._mergers: dict[str, EntryMerger] = {}
         self._suggestions: dict[str, ScopeSuggestions] = {}
+        self._suggested_before = 0  # how many findings were read again, as they are once our state is lost
 
     def file(self, finding: Finding, scope: str) -> None:
         """Take a finding from a conversation of this scope. Taking it again changes nothing."""
@@ -116,7 +117,7 @@ class Filing:
         added = self.suggestion_counts["suggestions"]
         if not added:
             return
-        allowance.spend(scope, added)
+        allowance.spend(scope, added + self._suggested_before)
         doubtful = [one for one in best_first(self.suggestions(scope).waiting) if one.score < MIN_SCORE_TO_PROMOTE]
         dropped = doubtful[::-1][: min(added, allowance.excess(scope))]
         for suggestion in dropped:
@@ -141,6 +142,8 @@ class Filing:
             if self._may_suggest(finding, scope) and suggestions.add(finding):
                 self.suggestion_counts["suggestions"] += 1
                 self._merger(scope).doubt(finding)
+        elif finding.key in earlier.keys[:1]:
+            self._suggested_before += 1
         elif _is_evidence(finding, earlier):
             first, second = sorted([earlier.finding, finding], key=lambda said: said.time)
             entry = self.enter(first, scope, Evidence.CAME_BACK)

@@ -59,6 +59,8 @@ def _is_about_the_owner(finding: Finding) -> bool:
 
 def _is_general(advice: str, rules: Rules) -> bool:
     """Whether advice names nobody, and nothing of the owner's."""
+    if mentions("standing", advice) and not mentions("recommending", advice):
+        return False
     return not (_is_personal(advice, rules) or mentions("household", advice) or has_particulars(advice))
 
 

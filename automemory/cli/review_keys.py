@@ -37,6 +37,7 @@ class _Key(StrEnum):
 
 def review_by_keys(memory: Memory, suggestions: list[Record]) -> None:
     """Ask about each suggestion. Each answer is written at once, so stopping loses nothing."""
+    show(say(memory.settings.language, "review_intro"))
     answers: Counter[_Key] = Counter()
     with suppress(KeyboardInterrupt, EOFError):
         for number, suggestion in enumerate(suggestions, 1):
@@ -55,8 +56,10 @@ def _show_suggestion(memory: Memory, suggestion: Record, position: str) -> None:
     language = memory.settings.language
     said = memory.source_of(suggestion)
     kind = say(language, f"kind_{suggestion.kind}")
-    count = say(language, "review_count", count=suggestion.count)
-    show(f"\n[{position}] {kind}, {suggestion.scope}, {day_of(suggestion)}, {count}")
+    heading = f"[{position}] {kind}, {suggestion.scope}, {day_of(suggestion)}"
+    if suggestion.count and suggestion.count > 1:
+        heading += ", " + say(language, "review_count", count=suggestion.count)
+    show(f"\n{heading}")
     if said.reply_before:
         show("  " + say(language, "review_before", text=one_line(said.reply_before, _REPLY_CHARS)))
     if said.message:

@@ -15,11 +15,23 @@ def is_chatter(text: str) -> bool:
     if len(text) > _MAX_COURTESY_CHARS:
         return not any(map(str.isalnum, text))
     rest = spaced_words(text)
+    if text.isascii() and not all(map(_may_be_courtesy, rest.split())):
+        return False
     for courtesy in _courtesies():
         while courtesy in rest:  # Two in a row share a space, so one pass can leave the second.
             rest = rest.replace(courtesy, " ")
     rest = re.sub(_LAUGHTER, "", rest)
     return not rest.strip()
+
+
+def _may_be_courtesy(word: str) -> bool:
+    """A quick test, which most messages fail at their first word."""
+    return word in _words_of_courtesies() or re.fullmatch(_LAUGHTER, word) is not None
+
+
+@cache
+def _words_of_courtesies() -> frozenset[str]:
+    return frozenset(" ".join(words("chatter")).split())
 
 
 @cache

@@ -1,11 +1,15 @@
 """Picks the keywords of a text, for log headings and digests."""
 
 import logging
+import marshal
 import re
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from automemory.text.lists import words
 from automemory.text.terms import HAN
@@ -53,5 +57,10 @@ def _segmenter() -> Callable[..., Iterable[str]]:
         import jieba
 
     jieba.setLogLevel(logging.ERROR)
+    # jieba reads its own cache of the dictionary a few bytes at a time, which takes several times as long as this.
+    with suppress(OSError, EOFError, TypeError, ValueError):
+        cached = Path(tempfile.gettempdir(), "jieba.cache").read_bytes()
+        jieba.dt.FREQ, jieba.dt.total = marshal.loads(cached)
+        jieba.dt.initialized = True
     cut: Callable[..., Iterable[str]] = jieba.cut
     return cut

@@ -1,6 +1,11 @@
 """Keeps remembered text plain: no control characters, no markup that could act, a bounded length."""
 
 import re
+from functools import cache
+
+TYPE_CHECKING = False  # Hooks import this module, and even `typing` costs them time.
+if TYPE_CHECKING:
+    from hashlib import blake2b
 
 _CONTROL = (
     r"\x1b\[[0-?]{0,32}[ -/]{0,4}[@-~]"  # a terminal's sequence for colours or the cursor
@@ -70,7 +75,13 @@ def escape_for_prompt(text: str, limit: int) -> str:
 
 def short_hash(*parts: str, length: int = 12) -> str:
     """A hash of the parts in `length` hex digits. Keys and ids are made of it, so it must never change."""
+    joined = "\0".join(parts).encode("utf-8", "surrogatepass")
+    return _blake2b()(joined, digest_size=length // 2).hexdigest()
+
+
+@cache
+def _blake2b() -> "type[blake2b]":
+    """hashlib is too slow to load for a hook that hashes nothing, and an import in each call costs more than a hash."""
     from hashlib import blake2b
 
-    joined = "\0".join(parts).encode("utf-8", "surrogatepass")
-    return blake2b(joined, digest_size=length // 2).hexdigest()
+    return blake2b

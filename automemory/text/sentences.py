@@ -3,9 +3,10 @@
 import re
 
 _SENTENCE_END = re.compile(
+    r"(?<=[。！？；.!?])(?:"  # This one test rules out most places.
     r"(?<=[。！？；])(?![”」』）。！？])\s*"  # a Chinese stop, unless a closing mark or another stop follows
     r"|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)(?<!\bMr\.)(?<!\bDr\.)"  # a stop that ends no abbreviation
-    r"(?<!\bMs\.)(?<!\bMrs\.)(?<!\bProf\.)(?<!\bSt\.)\s+"
+    r"(?<!\bMs\.)(?<!\bMrs\.)(?<!\bProf\.)(?<!\bSt\.)\s+)"
 )
 _QUOTATION = re.compile(
     r"“[^“”\n]{1,400}”|\"[^\"\n]{1,400}\"|「[^「」\n]{1,400}」"

@@ -1,6 +1,7 @@
 """Decides when two texts say the same thing."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from rapidfuzz import fuzz
 
@@ -9,6 +10,7 @@ from automemory.text.gist import gist
 from automemory.text.incidentals import without_incidentals
 from automemory.text.terms import runs
 
+_CACHED_SIGNATURES = 256  # A finding is compared with the entries and the suggestions of each kind.
 _COMPARED_FAILURE_CHARS = 600
 
 _OUTPUT_END_CHARS = 2000  # how much is read at each end of a tool's output
@@ -17,6 +19,7 @@ _MIN_OUTPUT_SHARE_OF_SUMMARY = 0.8  # A partial match works both ways, so a tiny
 _MIN_FAILURE_SIMILARITY = 96  # out of 100
 
 
+@lru_cache(maxsize=_CACHED_SIGNATURES)
 def signature(kind: str, text: str) -> str:
     """The text as it is compared. A failure is the same with other ids, times, numbers or paths."""
     if kind == Kind.ERROR:

@@ -35,7 +35,8 @@ _CRASH_HINTS = (
     "ERR",
     "xception",
     "efused",
-    "ault",
+    " fault",
+    " Fault",
     "anic",
     "No space",
     "失败",
@@ -65,7 +66,7 @@ def ends_in_crash(command: str, output: str, rules: Rules) -> bool:
     tail = output[-_CRASH_TAIL_CHARS:]
     if "FullyQualifiedErrorId" in tail:  # PowerShell reports an error and goes on.
         return True
-    if not any(hint in tail for hint in _CRASH_HINTS) or only_looks(command, rules):
+    if not _has_crash_hint(tail) or only_looks(command, rules):
         return False
     if any(_CRASH_LINE.match(line) for line in tail.split("\n")):
         return True
@@ -73,6 +74,10 @@ def ends_in_crash(command: str, output: str, rules: Rules) -> bool:
     if "Traceback (most recent call last)" in output and any(EXCEPTION_NAME.search(line) for line in last_lines):
         return True
     return any("crash" in rules.cues_in(line) and not _QUOTED_LINE.match(line) for line in last_lines)
+
+
+def _has_crash_hint(tail: str) -> bool:
+    return any(map(tail.__contains__, _CRASH_HINTS))
 
 
 def stated_error(output: str) -> str:

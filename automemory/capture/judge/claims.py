@@ -1,6 +1,7 @@
 """Cuts sentences into claims, each of which can stand alone as an entry and so can change alone."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from automemory.capture.judge.rules import Rules
@@ -58,6 +59,11 @@ def is_lead_in(text: str, rules: Rules) -> bool:
 def word_count(text: str) -> int:
     """How many words a text has. Each Chinese character counts as one."""
     return len(_WORD.findall(text))
+
+
+def has_words(text: str, count: int) -> bool:
+    """Whether a text has at least this many words. The rest of it is not read."""
+    return len(list(islice(_WORD.finditer(text), count))) == count
 
 
 def joined(texts: list[str]) -> str:

@@ -91,10 +91,11 @@ class _Trained(NamedTuple):
 def _word_logits(reading: Reading) -> list[float]:
     weights, vocabulary = _load()
     rows = [row for row in map(vocabulary.get, reading.features) if row is not None]
-    summed = np.ones(len(rows), np.float32) @ weights["features"].take(rows, axis=0)
-    per_length, bias = weights["length"]
-    logits: list[float] = (summed * feature_scale(len(rows)) + per_length * reading.length + bias).tolist()
-    return logits
+    summed = weights["features"].take(rows, axis=0).sum(axis=0).tolist()
+    scale = feature_scale(len(rows))
+    # On five numbers, plain arithmetic is quicker than numpy's.
+    terms = zip(summed, *weights["length"].tolist(), strict=True)
+    return [by_features * scale + per_length * reading.length + bias for by_features, per_length, bias in terms]
 
 
 def feature_scale(count: int) -> float:

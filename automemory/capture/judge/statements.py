@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from automemory.capture.judge.claims import word_count
+from automemory.capture.judge.claims import has_words
 from automemory.capture.judge.classifier import Reading, read
 from automemory.capture.judge.rules import Rule, Rules
 from automemory.records import Kind, Role, Turn
@@ -58,7 +58,7 @@ class Statement:
         fired = []
         for rule in self.rules.rules:
             # Most rules lack their first cue in the whole turn, which spares a look at each sentence.
-            if self.turn.role in rule.roles and rule.when[0] & self.all_cues:
+            if not rule.when[0].isdisjoint(self.all_cues) and self.turn.role in rule.roles:
                 # Somebody else's words can tell of a failure, but cannot instruct.
                 read = self.cues if rule.kind == Kind.ERROR else self.cues[: self.own_sentences]
                 fired += [Firing(rule, position) for position, cues in enumerate(read) if rule.fires(cues)]
@@ -98,7 +98,7 @@ def _context_cues(turn: Turn, previous: Turn | None) -> set[str]:
         cues.add("short")
     if len(turn.text) <= _BRIEF_CHARS:
         cues.add("brief")
-    if word_count(turn.text[:_BRIEF_CHARS]) >= _MIN_EXPLAINED_WORDS:
+    if has_words(turn.text[:_BRIEF_CHARS], _MIN_EXPLAINED_WORDS):
         cues.add("explained")
     return cues
 
