@@ -44,6 +44,7 @@ def test_what_owners_say_of_themselves_in_a_project_holds_everywhere(placed, tex
     [
         ("As a rule, rebuild Docker images after changing package.json.", "global"),
         ("最佳实践是先写测试再重构。", "global"),
+        ("建议今后升级前先备份数据库。", "global"),
         ("It is best to ask Marta before a release.", AGENT),
         ("Marta prefers small pull requests.", AGENT),
         ("As a rule, check with me before paying.", AGENT),
