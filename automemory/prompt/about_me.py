@@ -24,7 +24,7 @@ _OTHERS = (Origin.GUEST, Origin.TOOL, Origin.ASSISTANT)
 def about_me(context: Context, prompt: str) -> list[Record]:
     """The answer if the owner asks this, in private. For any other prompt, nothing."""
     settings = context.settings.recall
-    if not (settings.enabled and settings.limit and context.caller.private and _asks_about_me(prompt)):
+    if not (settings.enabled and settings.limit and context.caller.private and asks_about_me(prompt)):
         return []
     told = profile(context)
     scopes = [scope for scope in context.access.readable() if may_hold_profile(scope)]
@@ -35,7 +35,8 @@ def about_me(context: Context, prompt: str) -> list[Record]:
     return [record._replace(score=_SCORE) for record in (*told.entries, *chief)]
 
 
-def _asks_about_me(prompt: str) -> bool:
+def asks_about_me(prompt: str) -> bool:
+    """Whether a person asks what is known about them."""
     said = read_prompt(prompt[:_MAX_PROMPT_CHARS])
     if said.machine or len(said.words) > _MAX_QUESTION_CHARS:
         return False

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from automemory.context import Context
+from automemory.prompt.about_me import asks_about_me
 from automemory.records import Record
 from automemory.state.deliveries import note_account
 from automemory.state.turn_log import LoggedLine, LoggedTurn, Match, Reason
@@ -60,6 +61,8 @@ def _line(record: Record, reason: Reason, asked: str) -> LoggedLine:
     line = LoggedLine(record.id, record.scope, reason)
     if reason != Reason.RECALL:
         return line
+    if asks_about_me(asked):
+        return line._replace(score=record.score, match=Match.OWNER)
     if words := _shared_words(asked, f"{record.title} {record.text}"):
         return line._replace(score=record.score, words=words)
     days, _ = named_span(asked, now().date())

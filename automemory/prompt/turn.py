@@ -13,9 +13,10 @@ from automemory.prompt.reasons import account_of
 from automemory.recall.lookup import indexing_seconds, known_fix, recall
 from automemory.records import Record
 from automemory.settings import Recall
-from automemory.state.deliveries import BRIEF
+from automemory.state.deliveries import BRIEF, PROFILE
 from automemory.state.injections import InjectionLog
 from automemory.state.turn_log import Reason
+from automemory.text.plain import short_hash
 from automemory.text.prompts import read_prompt
 from automemory.text.wrappers import is_command
 
@@ -92,6 +93,10 @@ def prepare_turn(
         ids.append(BRIEF)
     offered = {Reason.BRIEF: briefed, Reason.FIX: fixes, Reason.RECALL: recalled}
     shown = {why: [one for one in records if text == whole or one.id in text] for why, records in offered.items()}
+    profile_mark = PROFILE + short_hash(told.text)
+    if (take_profile or gives_profile) and told.entries and not injections.has_profile(profile_mark):
+        ids.append(profile_mark)
+        shown = {Reason.PROFILE: list(told.entries), **shown}
     return PreparedTurn(text, ids, account_of(context, prompt, shown))
 
 

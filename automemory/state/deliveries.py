@@ -20,6 +20,7 @@ LOG_NAME = "recalls.log"
 TURNS_NAME = "injected.jsonl"
 OLDER_TURNS_NAME = "injected.older.jsonl"
 BRIEF = "(brief)"
+PROFILE = "(profile)"  # A hash of the profile's text follows it.
 RESET = "(reset)"
 _HEADER = b"# automemory recalls, version 1\n"
 _MAX_BYTES = 160_000

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from automemory.state.deliveries import LOG_NAME, RESET, conversation_fields
+from automemory.state.deliveries import LOG_NAME, PROFILE, RESET, conversation_fields
 
 
 class Injection(NamedTuple):
@@ -29,6 +29,11 @@ class InjectionLog:
     def was_injected(self, record_id: str) -> bool:
         """Whether this conversation has had it since it was last reset or compacted."""
         return self._has_session and self._last_position(record_id) > self._last_position(RESET)
+
+    def has_profile(self, mark: str) -> bool:
+        """Whether the profile with this mark is the one that the conversation had last."""
+        last_profile = self._text.rfind(f"{self._conversation}{PROFILE}")
+        return self.was_injected(mark) and self._last_position(mark) == last_profile
 
     def injections(self, record_id: str) -> list[Injection]:
         """Each time that any conversation had this record, oldest first. Damaged lines are passed over."""

@@ -33,6 +33,7 @@ class Match(StrEnum):
     WORDS = "words"
     DAYS = "days"
     MEANING = "meaning"
+    OWNER = "owner"  # The prompt asks what is known about them.
 
 
 class LoggedLine(NamedTuple):

@@ -48,6 +48,25 @@ def test_each_line_comes_with_its_reason_and_its_present_text(home, entry, servi
     assert f"recalled with score {line['score']:.2f}, matching kiln, code" in home.cli("injected").stdout
 
 
+def test_the_profile_is_shown_when_it_first_comes_and_when_it_changes(home, entry):
+    def reasons_after_a_turn():
+        event = {"hook": "before_prompt_build", "event": {"prompt": "hello"}, "ctx": {"sessionId": "s"}}
+        home.cli("hook", "openclaw", stdin=json.dumps(event))
+        return [[line.reason for line in turn.lines] for turn in home.memory().injected()]
+
+    home.memory().pin(entry.id)
+    assert reasons_after_a_turn() == reasons_after_a_turn() == [["profile"]]
+    home.memory().update(entry.id, "The kiln code is 9000.")
+    reasons_after_a_turn()
+    home.memory().update(entry.id, entry.text)
+    assert reasons_after_a_turn() == [["profile"]] * 3
+
+
+def test_a_line_that_shares_no_word_with_the_prompt_says_what_it_does_share(home, entry):
+    home.memory().recall("What do you know about me?")
+    assert home.memory().injected()[0].lines[0].why == "the prompt asks what is known about the owner"
+
+
 def test_chinese_words_that_matched_are_named(home):
     home.memory().store("窑炉的温度是一千二百度。")
     home.memory().recall("窑炉的温度是多少？")

@@ -85,7 +85,7 @@ def _present_texts(context: Context, lines: list[LoggedLine]) -> dict[str, str]:
 
 def _shown(line: LoggedLine, text: str | None, language: str) -> InjectedLine:
     sentence = f"injected_{line.reason}"
-    if line.words or line.match in (Match.DAYS, Match.MEANING):
+    if line.words or line.match != Match.WORDS:
         sentence = f"injected_by_{line.match}"
     why = say(language, sentence, score=line.score or 0.0, words=", ".join(line.words))
     return InjectedLine(line.id, line.reason.value, why, line.score, list(line.words), text)
