@@ -1,4 +1,4 @@
-"""What capturing one turn costs in a long conversation, as a multiple of its cost in a short one, in CPU time."""
+"""The CPU time of capturing and indexing a turn in a long conversation, as a multiple of that in a short one."""
 
 import argparse
 import json
@@ -59,12 +59,12 @@ class Conversation:
             memory.run()
 
     def capture_next_turn(self) -> float:
-        """Add a turn, and return the seconds that its capture takes."""
+        """Add a turn, and return the seconds that it takes to capture and index it."""
         self._store(self._home, [self._to_come.pop(0) for _ in TURN])
         start = time.process_time()
         with Memory(home=self._home) as memory:
-            (step,) = memory.run(["capture"]).steps
-        assert step.counts["messages"] == len(TURN), step
+            captured, _indexed = memory.run(["capture", "index"]).steps
+        assert captured.counts["messages"] == len(TURN), captured
         return time.process_time() - start
 
 

@@ -69,6 +69,25 @@ class KeywordIndex:
         values = (scope, path, state.stamp, state.hash, state.problem, len(rows), newest)
         self.database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
+    def has_file(self, scope: str, path: str, digest: str) -> bool:
+        """Whether a file was indexed when its content had this hash."""
+        query = "SELECT count(*) FROM files WHERE scope = ? AND path = ? AND hash = ?"
+        return bool(self._count(query, scope, path, digest))
+
+    def extend(self, scope: str, path: str, state: FileState, rows: list[Row]) -> None:
+        """Add the messages that were appended to a file. Their positions go on from those that are stored."""
+        last_position = "SELECT coalesce(max(position), 0) FROM records WHERE thread = ?"
+        placed = [row._replace(position=row.position + self._count(last_position, row.thread)) for row in rows]
+        self._insert_rows(scope, placed)
+        newest = max(row.epoch or 0 for row in rows)
+        self.database.execute(
+            """
+            UPDATE files SET stamp = ?, hash = ?, records = records + ?, newest = max(coalesce(newest, 0), ?)
+            WHERE scope = ? AND path = ?
+            """,
+            (state.stamp, state.hash, len(rows), newest, scope, path),
+        )
+
     def scrub(self) -> None:
         """Leave no byte of deleted rows behind, in the search structures or the write-ahead log."""
         self.database.executescript("""

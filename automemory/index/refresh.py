@@ -49,7 +49,8 @@ def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: flo
         for path in _stale_paths(listing.stamps, states):
             if deadline and time.monotonic() > deadline:
                 return Refreshed(changed, problems, unfinished=True)
-            states[path] = _index_file(index, listing.folders[path], path)
+            folder = listing.folders[path]
+            states[path] = _index_new_end(index, folder, path, states.get(path)) or _index_file(index, folder, path)
             changed += 1
         problems += [state.problem for state in states.values() if state.problem and state.hash != UNSUPPORTED]
     return Refreshed(changed, problems)
@@ -105,6 +106,17 @@ def _stamp(path: str) -> str:
     except FileNotFoundError:  # It has moved since it was listed.
         return ""
     return f"{ROWS_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _index_new_end(index: KeywordIndex, folder: Folder, path: str, old: FileState | None) -> FileState | None:
+    """Index what was appended to a file of messages. Returns None if more than that is needed."""
+    if not (old and folder.is_message_file(path) and old.stamp.startswith(f"{ROWS_VERSION} ")):
+        return None
+    from automemory.index.growth import index_growth
+
+    _version, old_size, *_times = old.stamp.split()
+    with transaction(index.database):
+        return index_growth(index, folder, path, old_size=int(old_size), stamp=_stamp(path))
 
 
 def _index_file(index: KeywordIndex, folder: Folder, path: str) -> FileState:

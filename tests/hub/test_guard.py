@@ -37,7 +37,7 @@ def test_the_key_decides_who_writes_and_a_retry_adds_nothing(hub):
         assert answer.json()["data"]["accepted_count"] == 1
 
     ((path, text),) = hub.daily_logs().items()
-    assert path.startswith("automemory/teams/potters/workspaces/a/")
+    assert path.startswith("automemory/teams/potters/automemory/messages/agent/a/")
     assert text.count("The quokka") == 1
 
 

@@ -119,6 +119,23 @@ def test_the_messages_in_an_export_of_release_1_go_where_the_setting_says(home, 
     assert all(record.path.startswith(str(home.root / folder)) for record in records)
 
 
+def test_review_shows_the_source_message(home):
+    said = "The trouble is that the quokka reports go to Lena on Fridays, and she reads them on her phone."
+    home.captured(("assistant", "Shall I send the reports?"), said)
+    (suggestion,) = home.memory().review()
+    assert said in home.memory().source_of(suggestion)
+
+
+def test_a_message_waits_for_the_team_until_it_is_forgotten(home, hosted):
+    server = hosted(lambda _path, _body: (503, {}))
+    home.configure(f'team = {{url = "{server.url}", key = "k", recall = false}}')
+    home.say(QUOKKA)
+    home.run()
+    assert any("outbox" in name for name in home.holding("quokka"))
+    home.cli("forget", home.memory().list("log")[0].id, "--yes")
+    assert home.holding("quokka") == []
+
+
 def test_a_conversations_scope_expires_with_its_messages(home):
     path = home.write("automemory/messages/session/s9/2026-01-05.md", "- a note\n")
     os.utime(path, (0, 0))
