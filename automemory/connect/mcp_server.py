@@ -17,7 +17,10 @@ from automemory.settings import Settings
 if TYPE_CHECKING:
     from automemory.hosts.events import HostCaller
 
-_INSTRUCTIONS = "Long-term memory. Search it before asking the user something that they may have told you already."
+_INSTRUCTIONS = (
+    "Long-term memory. Search it before asking the user something that they may have told you already. "
+    "Unless you have been given the user's profile, call automemory_profile at the start for their standing rules."
+)
 
 
 def serve_mcp(home: str, caller: "HostCaller", settings: Settings) -> None:
@@ -54,7 +57,7 @@ def serve_mcp(home: str, caller: "HostCaller", settings: Settings) -> None:
 def _as_mcp_tool(spec: ToolSpec) -> Tool:
     """Clients ask their user before any call that is not marked as only reading."""
     is_destructive = spec.name.endswith(("_update", "_forget"))
-    writes = is_destructive or spec.name.endswith("_store")
+    writes = is_destructive or spec.name.endswith(("_store", "_pin", "_unpin"))
     hints = ToolAnnotations(read_only_hint=not writes, destructive_hint=is_destructive, open_world_hint=spec.needs_team)
     return Tool(name=spec.name, description=spec.description, input_schema=spec.parameters, annotations=hints)
 

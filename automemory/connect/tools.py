@@ -91,6 +91,12 @@ def _call(memory: Memory, verb: str, arguments: dict[str, Any]) -> str:
         case "update":
             record = memory.update(**arguments)
             return f"Updated {record.id}."
+        case "profile":
+            return memory.profile().report(memory.settings.language)
+        case "pin":
+            return f"Pinned {memory.pin(**arguments).id}."
+        case "unpin":
+            return f"{memory.unpin(**arguments).id} now stays out of the profile."
         case "forget":
             return _forget(memory, arguments.get("id"), arguments.get("query"), arguments.get("confirm", False))
         case _:

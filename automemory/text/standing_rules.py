@@ -1,31 +1,64 @@
 """Tells whether a text says how the agent should behave in general. The words are in `data/standing_rules.txt`."""
 
+import json
 import re
 from functools import cache
+from itertools import pairwise
+from pathlib import Path
 
 from automemory.text.cues import CueFinder, normalised
 from automemory.text.lists import groups
 from automemory.text.sentences import sentences, unquoted
 
 MAX_RULE_CHARS = 400  # A longer text is a story or a paste, whatever orders it holds.
+WEIGHTS_PATH = Path(__file__).with_name("data") / "standing_rules.json"
+_MIN_LOG_ODDS = 0.4  # a chance of 60%
+_UNIT = re.compile(r"[a-z']+|[^\s\d]")
 _CLAUSE_END = re.compile(r"[,;:，；：]|\s[-–—]\s|—")
 
 
 def is_standing_rule(text: str) -> bool:
-    """Whether any sentence of a short text is such a rule."""
-    return len(text) <= MAX_RULE_CHARS and any(map(_is_rule, sentences(text)))
+    """Whether the cues of any sentence, or else the wording as a whole, make the text such a rule."""
+    if not may_be_rule(text):
+        return False
+    cues_by_sentence = [_cues(unquoted(sentence)) for sentence in sentences(text)]
+    lasting = [cues for cues in cues_by_sentence if not _is_passing(cues)]
+    if any(map(_states_rule, lasting)):
+        return True
+    if not lasting or len(lasting) < len(cues_by_sentence):
+        return False
+    return sum(weights().get(feature, 0.0) for feature in sorted(features(text))) >= _MIN_LOG_ODDS
 
 
-def _is_rule(sentence: str) -> bool:
-    cues = _cues(unquoted(sentence))
-    if "question" in cues:
-        return False
-    if "one_off" in cues and "lasting" not in cues:
-        return False
+def may_be_rule(text: str) -> bool:
+    """Whether a text is short enough, and is no job for certain hours, which a scheduler has to keep."""
+    return len(text) <= MAX_RULE_CHARS and "schedule" not in _finder().find(normalised(text))
+
+
+def features(text: str) -> set[str]:
+    """The cues, the words and Chinese characters, and their pairs. Every text has the feature `^`."""
+    units = _UNIT.findall(normalised(text))
+    pairs = {" ".join(pair) for pair in pairwise(units)}
+    return {*units, *pairs, *(f"cue:{cue}" for cue in _cues(text))}
+
+
+@cache
+def weights() -> dict[str, float]:
+    """What each feature adds to the log odds of a rule. `benchmarks/train_standing_rules.py` fits them."""
+    fitted: dict[str, float] = json.loads(WEIGHTS_PATH.read_bytes())
+    return fitted
+
+
+def _is_passing(cues: set[str]) -> bool:
+    """Whether a sentence asks something, or gives an order for one occasion."""
+    return "question" in cues or (not cues.isdisjoint({"one_off", "task"}) and "henceforth" not in cues)
+
+
+def _states_rule(cues: set[str]) -> bool:
     if "address" in cues:
         return True
     if "order" in cues:
-        return not cues.isdisjoint({"lasting", "manner", "consent"})
+        return not cues.isdisjoint({"henceforth", "lasting", "manner", "consent"})
     if "wish" in cues:
         return not cues.isdisjoint({"manner", "consent"})
     return "consent" in cues and "own_ways" not in cues
@@ -41,7 +74,7 @@ def _cues(sentence: str) -> set[str]:
         if bare != clause:
             found |= finder.find(normalised(bare))
         if "own_ways" in found:
-            found -= {"order", "lasting"}
+            found -= {"order", "lasting", "henceforth"}
         cues |= found
     return cues
 

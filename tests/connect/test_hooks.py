@@ -135,10 +135,14 @@ def test_the_tools_work_through_the_mcp_sdks_client(known):
             async def call(name, **given):
                 return (await client.call_tool(f"automemory_{name}", given)).content[0].text
 
-            assert len((await client.list_tools()).tools) == 6
+            assert len((await client.list_tools()).tools) == 9
             entry = (await call("store", text="The wheel is old.")).split()[2]
             await call("update", id=entry, text="The wheel is new.")
             assert "wheel is new" in await call("get", id=entry)
+            await call("pin", id=entry)
+            assert "wheel is new" in await call("profile")
+            await call("unpin", id=entry)
+            assert "wheel is new" not in await call("profile")
             assert "Nothing was removed yet" in await call("forget", query="wheel")
             assert "wheel is new" in await call("search", query="wheel")
             await call("forget", query="wheel", confirm=True)
