@@ -126,8 +126,10 @@ class Folder(NamedTuple):
 
     def entry_kind(self, path: str) -> str | None:
         """The usual kind of this file's entries, or None if it holds other Markdown."""
+        if self.is_message_file(path):
+            return None
         name = os.path.basename(path).lower()
-        if self.is_message_file(path) or (self.is_base and name != BASE_ENTRIES):
+        if self.is_base and name != BASE_ENTRIES:
             return None
         if "/.learnings/archive/" in path and not self.is_base and not name.startswith("learn"):
             return Kind.ERROR.value

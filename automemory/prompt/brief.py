@@ -56,12 +56,13 @@ class Brief(NamedTuple):
 def brief(context: Context, seconds: float | None = None, is_told: Callable[[Record], bool] | None = None) -> Brief:
     """The open entries that matter most, except those that the agent `is_told` anyway.
 
-    The index gets at most `seconds` to catch up with the files.
+    With `seconds`, the index gets that long to catch up with all files. Without, it catches up with the entries.
     """
     settings = context.settings
     scopes = [scope for scope in context.access.readable() if not ScopeKind.BASE.includes(scope)]
+    index = context.indexes.keywords(scopes, seconds) if seconds else context.indexes.entry_keywords(scopes)
     entries = []
-    for row in context.indexes.keywords(scopes, seconds).entries(scopes):
+    for row in index.entries(scopes):
         if _may_be_briefed(row, settings.recall.tool_memories) and not context.access.expired(row.scope, row.time):
             entries.append(row)
     if is_told:  # Only an entry with a standing can be in the profile, or be a copy of one that is.

@@ -8,7 +8,8 @@ from automemory.text.secrets import redact, redact_certain
 _KEYS_FIELD = r"^- Keys:(?: [0-9a-f]{12})+\r?$"
 _SESSION_FIELD = r"^- Session: [\w:.-]{1,80}\r?$"
 _MARKER = r"<!-- automemory:[^>\n]{0,700}-->"
-_OURS = re.compile(f"{_KEYS_FIELD}|{_SESSION_FIELD}|{_MARKER}", re.MULTILINE)
+_MESSAGE_KEY = r"<!-- [0-9a-f]{12} -->\r?$"
+_OURS = re.compile(f"{_KEYS_FIELD}|{_SESSION_FIELD}|{_MARKER}|{_MESSAGE_KEY}", re.MULTILINE)
 
 
 def redact_file(text: str) -> str:

@@ -119,6 +119,20 @@ def test_the_messages_in_an_export_of_release_1_go_where_the_setting_says(home, 
     assert all(record.path.startswith(str(home.root / folder)) for record in records)
 
 
+@pytest.mark.parametrize("said", ["Did the password reset emails bounce?", "记住密码那个勾选框在哪里？"])
+def test_a_messages_key_is_not_taken_for_the_password_that_it_speaks_of(home, new_home, said):
+    home.configure(IN_DAILY_LOG)
+    home.captured(said)
+    (record,) = home.memory().list("log")
+    other = new_home("other")
+    other.cli("import", home.write("export.json", home.cli("export").stdout))
+    assert [imported.id for imported in other.memory().list("log")] == [record.id]
+
+    home.configure()
+    home.cli("tidy", "--apply")
+    assert record.id.removeprefix("log-") in next(home.messages.glob("*.md")).read_text()
+
+
 def test_review_shows_the_source_message(home):
     said = "The trouble is that the quokka reports go to Lena on Fridays, and she reads them on her phone."
     home.captured(("assistant", "Shall I send the reports?"), said)
