@@ -1,6 +1,7 @@
 """Capturing 100 MB of transcripts, as a multiple of `json.loads` on the same lines. No embedding."""
 
 import argparse
+import compileall
 import json
 import os
 import random
@@ -14,6 +15,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+import automemory
 from automemory import Memory
 from automemory.records import Role
 from automemory.text.secrets import redact
@@ -157,6 +159,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("megabytes", type=int, nargs="?", default=100)
     megabytes = parser.parse_args().megabytes
+    compileall.compile_dir(automemory.__path__[0], quiet=1)  # as pip does; a checkout may have no bytecode
     os.environ["AUTOMEMORY_EMBEDDING__PROVIDER"] = "none"
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
         write_transcripts(Path(folder), megabytes)

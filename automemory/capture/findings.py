@@ -34,13 +34,12 @@ def find(
     """Judge each turn of a conversation. Turns that are already `handled` are only context for the others."""
     conversation = _Conversation(rules, classifier if rules.uses_classifier else None)
     for turn in turns:
-        was_handled = handled(turn)
         if turn.role == Role.TOOL:
             yield conversation.tool_result(turn)
         elif turn.role == Role.USER:
-            yield conversation.prompt(turn, was_handled)
+            yield conversation.prompt(turn, handled(turn))
         else:
-            yield conversation.reply(turn, was_handled)
+            yield conversation.reply(turn, handled(turn))
 
 
 class _Conversation:

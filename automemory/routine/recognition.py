@@ -75,7 +75,8 @@ class Recognition:
         known = first_keys.values(mark)
         if not known:
             first_keys.add(mark, turn.key)
-        if not known or turn.key in known or self._handled.knows(turn):
+            return turn
+        if turn.key in known or self._handled.knows(turn):
             return turn
         return turn._replace(key=min(known))
 

@@ -15,7 +15,7 @@ def is_chatter(text: str) -> bool:
     if len(text) > _MAX_COURTESY_CHARS:
         return not any(map(str.isalnum, text))
     rest = spaced_words(text)
-    if text.isascii() and not all(map(_may_be_courtesy, rest.split())):
+    if not all(map(_may_be_courtesy, rest.split())):
         return False
     for courtesy in _courtesies():
         while courtesy in rest:  # Two in a row share a space, so one pass can leave the second.
@@ -26,7 +26,14 @@ def is_chatter(text: str) -> bool:
 
 def _may_be_courtesy(word: str) -> bool:
     """A quick test, which most messages fail at their first word."""
+    if not word.isascii():  # Chinese has no spaces, so one run may hold several courtesies.
+        return _characters_of_courtesies().issuperset(word)
     return word in _words_of_courtesies() or re.fullmatch(_LAUGHTER, word) is not None
+
+
+@cache
+def _characters_of_courtesies() -> frozenset[str]:
+    return frozenset("".join(words("chatter")))
 
 
 @cache

@@ -115,16 +115,8 @@ class OpenClawParser:
         self._time = event_time(event.get("timestamp"), message.get("timestamp")) or self._time
         identity = event.get("id") or f"{event.get('timestamp')} {message['role']} {text}"
         key = short_hash(self._agent, self._session, str(identity))
-        return Turn(
-            key=key,
-            session=self._session,
-            time=self._time,
-            role=role,
-            text=text,
-            resume_position=position,
-            event=event_name(event.get("id"), event.get("timestamp")),
-            **fields,
-        )
+        name = event_name(event.get("id"), event.get("timestamp"))
+        return Turn(key, self._session, self._time, role, text, position, event=name, **fields)
 
 
 def _result_text(output: str, error: object, exit_code: object) -> str:
