@@ -96,6 +96,13 @@ def time_hook(install: Install, prompt: str) -> float:
     return seconds(install.command("hook", "claude-code"), json.dumps(event))
 
 
+def time_hook_with_profile(install: Install, prompt: str) -> float:
+    """One prompt through OpenClaw's hook, which gives the profile on every turn."""
+    context = {"agentId": "main", "sessionKey": "agent:main:main", "sessionId": "s"}
+    event = {"hook": "before_prompt_build", "event": {"prompt": prompt}, "ctx": context}
+    return seconds(install.command("hook", "openclaw"), json.dumps(event))
+
+
 def time_forget(install: Install, prompt: str) -> float:
     """The preview of `forget`."""
     return install.time("forget", "--query", prompt, "--dry-run")
@@ -161,6 +168,7 @@ def prepare(install: Install, count: int) -> None:
         if not install.label:
             write_plain_fts5(install.home, count)
             write_plain_chroma(install.home, count)
+    install.time("store", "Never send an email without asking me first.")  # so that there is a profile
     for command in ("run", "index", "run"):
         install.time(command)
 
@@ -180,7 +188,17 @@ def measure_with_service(installs: list[Install]) -> None:
             install.time("service", "start")
             services.callback(install.time, "service", "stop")
             install.time("run")
-        compare(for_each(installs, {"recall": time_recall, "hook": time_hook, "run with nothing new": time_run}))
+        compare(
+            for_each(
+                installs,
+                {
+                    "recall": time_recall,
+                    "hook": time_hook,
+                    "hook with the profile": time_hook_with_profile,
+                    "run with nothing new": time_run,
+                },
+            )
+        )
         compare({"capture a message and find it": partial(time_new_message, installs[0].home)}, CAPTURE_ROUNDS)
         for install in installs:
             print(f"  the service's peak memory{install.label}: {peak_megabytes(install)} MB")
