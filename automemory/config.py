@@ -62,6 +62,10 @@ class Config:
         """The settings that hold for one agent."""
         return Settings(merge(self._shared, self.agents.get(agent, {})))
 
+    def is_set(self, agent: str, section: str, key: str) -> bool:
+        """Whether the user has chosen this setting for an agent, even if they chose its default."""
+        return any(key in table.get(section, {}) for table in (self._shared, self.agents.get(agent, {})))
+
     def remember_checked(self) -> None:
         """Let the next process skip validation, until the settings change."""
         if not self._is_checked:

@@ -249,6 +249,7 @@ class Memory:
         max_chars: int | None = None,
         lasts: bool = True,
         take_profile: Callable[[str], None] | None = None,
+        host: str = "",
     ) -> PreparedTurn:
         """As `before_turn`, for a hook, which notes the ids as injected once it has written its reply.
 
@@ -259,7 +260,14 @@ class Memory:
 
         self._has_warned = True  # A hook would log the same warnings on every turn.
         return self._call(
-            prepare_turn, prompt, brief, failures, max_chars=max_chars, lasts=lasts, take_profile=take_profile
+            prepare_turn,
+            prompt,
+            brief,
+            failures,
+            max_chars=max_chars,
+            lasts=lasts,
+            take_profile=take_profile,
+            host=host,
         )
 
     def get(self, id: str) -> Record:
@@ -496,10 +504,17 @@ class Memory:
 
     @staticmethod
     def init_offers(home: Home, agents: builtins.list[str]) -> builtins.list[Offer]:
-        """The changes to what Auto Memory left, each of which needs the user's consent."""
+        """The changes about the user's notes and what Auto Memory left. Each needs the user's consent."""
         from automemory.upkeep.setup.init import offers
 
         return offers(home, agents)
+
+    @staticmethod
+    def keep_notes(home: Home, agent: str) -> str:
+        """Keep archiving from moving what the user wrote themselves, and return what was done."""
+        from automemory.upkeep.setup.archiving import set_archiving
+
+        return set_archiving(home, agent, allowed=False)
 
     @staticmethod
     def review_offer(home: Home, host: Host, agent: str) -> ReviewOffer | None:

@@ -36,6 +36,13 @@ class Capture(Section):
     max_suggestions: Count = 500
 
 
+class Notes(Section):
+    """What the user and their agent wrote themselves."""
+
+    folders: Names = []
+    archive: bool = True
+
+
 class Brief(Section):
     """The text that starts a conversation."""
 
@@ -192,6 +199,7 @@ class Settings(Section):
     owners: Names = []
     allowed_agents: Names = []
     capture: Capture = Capture()
+    notes: Notes = Notes()
     brief: Brief = Brief()
     profile: Profile = Profile()
     recall: Recall = Recall()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -19,6 +20,25 @@ def check(table: Mapping[str, object], source: str) -> None:
         _file_model().model_validate(table)
     except ValidationError as invalid:
         raise AutomemoryError(f"{source}: {_first_fault(invalid)}") from None
+    _check_note_folders(table, source)
+
+
+def _check_note_folders(table: Mapping[str, Any], source: str) -> None:
+    for settings in (table, *table.get("agents", {}).values()):
+        for name in settings.get("notes", {}).get("folders", []):
+            if fault := _note_folder_fault(name):
+                raise AutomemoryError(f'{source}: bad value for "notes.folders". {name!r} {fault}')
+
+
+def _note_folder_fault(name: str) -> str:
+    parts = PurePath(name).parts
+    if name.startswith(("/", "~")) or ".." in parts:
+        return 'is not a path within the workspace, such as "people". `automemory kb add` takes a folder outside it.'
+    if not parts or not name.isprintable():
+        return 'names no folder in the workspace, such as "people".'
+    if parts[0].lower() in ("memory", ".learnings"):
+        return "is searched already. Leave it out."
+    return ""
 
 
 def _first_fault(invalid: ValidationError) -> str:

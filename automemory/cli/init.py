@@ -15,11 +15,10 @@ from automemory.records import Caller
 
 @click.command()
 @options.agents
-@click.option(
-    "--yes", "-y", is_flag=True, help="Accept the offers to replace Auto Memory's scripts and merge its files."
-)
+@click.option("--yes", "-y", is_flag=True, help="Accept the offers about your notes and what Auto Memory left.")
+@click.option("--keep-notes", is_flag=True, help="Never archive the notes that you wrote yourself.")
 @options.as_json
-def init(agents: tuple[str, ...], yes: bool, as_json: bool) -> None:
+def init(agents: tuple[str, ...], yes: bool, keep_notes: bool, as_json: bool) -> None:
     """Create what the workspaces lack; those of all known agents by default.
 
     \b
@@ -34,19 +33,24 @@ def init(agents: tuple[str, ...], yes: bool, as_json: bool) -> None:
         for path in written:
             show(f"Wrote {path}")
         show(f"Ready: {', '.join(names)}.")
-    done = []
+    done = [Memory.keep_notes(home, name) for name in names if keep_notes]
     declined = []
-    for offer in Memory.init_offers(home, names):
+    for offer in Memory.init_offers(home.reloaded(), names):
         if yes or _user_accepts(offer.question):
-            outcome = offer.accept()
-            done.append(outcome)
-            if not as_json:
-                show(outcome)
+            done.append(offer.accept())
+        elif offer.decline and sys.stdin.isatty():
+            done.append(offer.decline())
+        elif offer.decline:
+            declined.append(offer.question)
+            tell(f"{offer.question} It will happen, unless you decline with `automemory init --keep-notes`.")
         else:
             declined.append(offer.question)
             tell(f"Not done; `automemory init --yes` accepts: {offer.question}")
     if as_json:
         show_json({"agents": names, "written": written, "done": done, "offered": declined})
+        return
+    for outcome in done:
+        show(outcome)
 
 
 def init_agent(home: Home, agent: str) -> list[Path]:

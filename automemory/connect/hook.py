@@ -193,6 +193,7 @@ class _Hook:
             event.failures,
             max_chars=max_chars,
             lasts=event.reply_lasts,
+            host=self._host.name,
             take_profile=self._take_profile if event.takes_profile else None,
         )
         for problem in source.problems:

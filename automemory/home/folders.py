@@ -7,10 +7,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
+from automemory.home.note_folders import files_among_notes
 from automemory.records import Kind
 from automemory.scopes import GLOBAL, ScopeKind
 
 DIGESTS = "weekly-digests.md"
+USER_FILE = "USER.md"
 BASE_ENTRIES = "automemory-entries.md"
 MESSAGES = "messages"  # the folder in our data folder that holds the messages of every scope
 ARCHIVE = "archive"
@@ -36,7 +38,7 @@ _GLOBAL_FILES: dict[str, str] = {
 # The host's dreaming folder only repeats our logs; the others are dependencies.
 _SKIPPED_FOLDERS = ("dreaming", "node_modules", "__pycache__", "site-packages")
 _SKIPPED_PREFIXES = (".", "~$")  # hidden files, and the lock files of Word
-_DATE_IN_NAME = r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)"
+DATE_IN_NAME = r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)"
 
 
 class Folder(NamedTuple):
@@ -45,6 +47,7 @@ class Folder(NamedTuple):
     scope: str
     root: Path
     messages: Path | None = None  # only the folder that a scope writes to has one
+    note_folders: tuple[Path, ...] = ()  # those that the setting `notes.folders` names
 
     @property
     def is_base(self) -> bool:
@@ -109,7 +112,7 @@ class Folder(NamedTuple):
         return path.removeprefix(f"{self.root}/")
 
     def files(self, with_messages: bool = True) -> Iterator[str]:
-        """Every file that is searched. They are strings, because a recall lists them all and `Path` is slow."""
+        """The files that we search and maintain, as strings, because a recall lists them all and `Path` is slow."""
         root = str(self.root)
         if self.is_base:
             yield from _walk(root, _DOCUMENTS + CODE)
@@ -120,13 +123,30 @@ class Folder(NamedTuple):
         if self.messages and with_messages:
             yield from _walk(str(self.messages), _MARKDOWN)
 
+    def further_notes(self) -> Iterator[str]:
+        """USER.md and the notes in `note_folders`. They are searched too, but only `forget` edits them."""
+        user_file = f"{self.root}/{USER_FILE}"
+        if ScopeKind.AGENT.includes(self.scope) and os.path.isfile(user_file):
+            yield user_file
+        for folder in self.note_folders:
+            if self.contains(folder):
+                yield from (path for path in files_among_notes(str(folder)) if path.lower().endswith(_MARKDOWN))
+
+    def contains(self, folder: Path) -> bool:
+        """Whether a folder lies within this one, wherever links lead."""
+        return os.path.realpath(folder).startswith(f"{os.path.realpath(self.root)}/")
+
+    def in_note_folder(self, path: str) -> bool:
+        """Whether a file lies in one of `note_folders`, where it is a note whatever its name."""
+        return any(path.startswith(f"{folder}/") for folder in self.note_folders)
+
     def entry_files(self) -> list[Path]:
         """The files that hold entries, archived ones too."""
         return [Path(path) for path in sorted(self.files(with_messages=False)) if self.entry_kind(path)]
 
     def entry_kind(self, path: str) -> str | None:
         """The usual kind of this file's entries, or None if it holds other Markdown."""
-        if self.is_message_file(path):
+        if self.is_message_file(path) or self.in_note_folder(path):
             return None
         name = os.path.basename(path).lower()
         if self.is_base and name != BASE_ENTRIES:
@@ -155,7 +175,7 @@ class Folder(NamedTuple):
 
 def log_day(path: str) -> date | None:
     """The date that a log's name starts with. `report-2026-04-05.md` is a note, and has none."""
-    match = re.match(_DATE_IN_NAME, os.path.basename(path))
+    match = re.match(DATE_IN_NAME, os.path.basename(path))
     if not match:
         return None
     year, month, day = map(int, match.groups())

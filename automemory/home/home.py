@@ -81,7 +81,8 @@ class Home:
         """Where a scope is kept. The first is written to; a second is what Auto Memory left elsewhere."""
         parsed = Scope.parse(scope)
         own_root, *other_roots = self._roots(parsed)
-        own = Folder(scope, own_root, self._messages_of(parsed))
+        note_folders = tuple(own_root / name for name in self._note_folder_names(parsed))
+        own = Folder(scope, own_root, self._messages_of(parsed), note_folders)
         return [own, *(Folder(scope, root) for root in other_roots)]
 
     def scopes(self) -> list[str]:
@@ -107,6 +108,11 @@ class Home:
         if scope.kind in (ScopeKind.GLOBAL, ScopeKind.BASE):  # No conversation is held in these.
             return None
         return self.messages_folder / scope.kind / scope.folder_name
+
+    def _note_folder_names(self, scope: Scope) -> list[str]:
+        if scope.kind != ScopeKind.AGENT:
+            return []
+        return self.config.settings(scope.name).notes.folders
 
     def _base_root(self, name: str) -> Path:
         if name not in self.config.bases:

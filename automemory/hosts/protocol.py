@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from automemory.hosts.events import Event
     from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
-    from automemory.records import Check
+    from automemory.records import Caller, Check
 
 
 class Host(Protocol):
@@ -49,6 +49,14 @@ class Host(Protocol):
 
     def checks(self, home: Home) -> Iterable[Check]:
         """What `doctor` should say about the host's setup. Nothing if all is well."""
+
+
+@runtime_checkable
+class HostThatLoads(Protocol):
+    """The optional part of a host that puts files of the workspace before the model itself."""
+
+    def loaded_lines(self, home: Home, caller: Caller) -> dict[str, set[int]]:
+        """By path, the numbers from 1 of the lines that it loads. Its hook injects none of those."""
 
 
 @runtime_checkable

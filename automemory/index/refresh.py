@@ -80,7 +80,11 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
         for folder in home.folders(scope):
             if folder.is_base and not folder.root.is_dir():
                 problems.append(f"{folder.root}: the folder of {scope} is missing.")
-            for path in folder.files(with_messages=not only_entries):
+            for notes in folder.note_folders:
+                if not folder.contains(notes):
+                    problems.append(f"{notes}: leads outside the workspace. Take it out of notes.folders.")
+            further_notes = () if only_entries else folder.further_notes()
+            for path in (*folder.files(with_messages=not only_entries), *further_notes):
                 if only_entries and not folder.entry_kind(path):
                     continue
                 if path.isprintable() or printable(path) == path:

@@ -13,7 +13,7 @@ from automemory.text.plain import short_hash
 from automemory.text.terms import terms
 
 # Raise this when the same file would give other rows. Each file is then read again, and its vectors are kept.
-ROWS_VERSION = 4
+ROWS_VERSION = 5
 
 _MAX_EMBEDDED_CHARS = 2000
 _VECTOR_KEY_CHARS = 24

@@ -30,6 +30,7 @@ class Note(NamedTuple):
     headings: str
     text: str
     page: int | None = None
+    labels: tuple[str, ...] = ()  # the aliases and tags in the file's front matter that find it
 
 
 def split_notes(lines: list[str], join: bool = False) -> Iterator[Note]:

@@ -8,6 +8,7 @@ from automemory.index.indexes import Indexes
 from automemory.prompt.about_me import about_me
 from automemory.prompt.citations import render
 from automemory.prompt.frame import cut_to_fit
+from automemory.prompt.loaded import without_loaded
 from automemory.prompt.profile import Profile, profile
 from automemory.prompt.reasons import account_of
 from automemory.recall.lookup import indexing_seconds, known_fix, recall
@@ -41,6 +42,7 @@ def prepare_turn(
     max_chars: int | None,
     lasts: bool,
     take_profile: Callable[[str], None] | None = None,
+    host: str = "",
 ) -> PreparedTurn:
     """The profile and the brief if they are due, the known fixes of the failures, and what the prompt recalls.
 
@@ -79,6 +81,7 @@ def prepare_turn(
     if prompt:
         shown_ids = {record.id for record in (*briefed, *fixes)}
         recalled = _recalled(context, prompt, told, shown_ids, lasts)
+        recalled = without_loaded(recalled, context.home, caller, host)
         blocks.append(render(recalled))
 
     whole = "\n\n".join(block for block in blocks if block)

@@ -109,10 +109,12 @@ class ServiceClient:
         max_chars: int | None,
         lasts: bool,
         take_profile: Callable[[str], None] | None = None,
+        host: str = "",
     ) -> tuple[str, list[str], str]:
         """The text, the ids and the account of `Memory.prepare_turn`."""
         arguments = {"prompt": prompt, "brief": brief, "failures": failures, "max_chars": max_chars, "lasts": lasts}
         arguments["take_profile"] = take_profile is not None
+        arguments["host"] = host
         self._take_profile = take_profile
         text, ids, account = self._ask(Method.PREPARE_TURN, arguments, FIRST_DEADLINE_SECONDS)
         return text, ids, account

@@ -12,8 +12,11 @@ from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.records import Kind, Status, Step, StepName
+from automemory.routine import own_notes
 from automemory.scopes import ScopeKind
-from automemory.state.changes import Changes
+from automemory.settings import Settings
+from automemory.state.changes import Changes, journalled
+from automemory.state.journal import Journal
 from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.dates import now, parse_time
 
@@ -23,7 +26,39 @@ _MAX_DAYS = 36_500  # A date cannot lie much further back.
 
 
 def archive(context: Context, changes: Changes) -> Step:
-    """Archive what is due in each scope. A scope that fails does not stop the others."""
+    """Archive what is due. The first move of the user's own notes is reported, and is a change of its own."""
+    own = _first_own_notes(context)
+    if changes.dry_run or not own.exist:
+        return _archive_scopes(context, changes)
+    with journalled(context.home.root, "first archive", dry_run=False) as first:
+        step = _archive_scopes(context, first)
+    journal = Journal(context.home.root).changes()
+    if not (first.operations and journal):
+        return step
+    report = (
+        f"Moved {own.described()}. `automemory undo {journal[0].id}` moves them back, "
+        f"and `automemory init {context.caller.agent} --keep-notes` keeps them there."
+    )
+    return step._replace(warnings=(*step.warnings, report))
+
+
+def _first_own_notes(context: Context) -> own_notes.OwnNotes:
+    """The user's notes and errors that are due, where the archive holds none of their kind yet."""
+    if not context.settings.notes.archive:
+        return own_notes.OwnNotes([], 0)
+    scope = ScopeKind.AGENT.named(context.caller.agent)
+    workspace = context.home.folders(scope)[0]
+    paths = own_notes.own_logs(workspace, oldest_live_day(context.settings.days_to_keep))
+    if paths and own_notes.has_archived_own_logs(workspace):
+        paths = []
+    errors = 0
+    if not workspace.error_archive.exists() and context.indexes.keywords([scope]).has_errors_to_archive(scope, 0):
+        errors = own_notes.own_resolved_errors(workspace)
+    return own_notes.OwnNotes(paths, errors)
+
+
+def _archive_scopes(context: Context, changes: Changes) -> Step:
+    """A scope that fails does not stop the others."""
     home = context.home
     settings = context.settings
     oldest_live = oldest_live_day(settings.days_to_keep)
@@ -32,10 +67,10 @@ def archive(context: Context, changes: Changes) -> Step:
     problems: list[str] = []
     for scope in _archived_scopes(home, context.caller.agent, context.access.all_writable):
         with _failure_added_to(problems):
-            counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes)
+            counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes, settings.notes.archive)
         with _failure_added_to(problems):
             if context.indexes.entry_keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
-                counts["errors"] += _move_errors(home.folders(scope), settings.language, oldest_error, changes)
+                counts["errors"] += _move_errors(home.folders(scope), settings, oldest_error, changes)
         with _failure_added_to(problems):
             _drop_expired_suggestions(context, scope, changes)
     if not changes.dry_run:
@@ -75,22 +110,26 @@ def _drop_expired_suggestions(context: Context, scope: str, changes: Changes) ->
         Filing(context.home, context.caller.agent, context.access).suggestions(scope).save(changes)
 
 
-def _move_old_logs(folders: list[Folder], oldest_live: date, changes: Changes) -> int:
+def _move_old_logs(folders: list[Folder], oldest_live: date, changes: Changes, moves_own: bool) -> int:
     moved = 0
     for folder in folders:
         for day, path in folder.logs(archived=False):
-            if day < oldest_live and not path.is_symlink():  # A relative link would break.
+            if day >= oldest_live or path.is_symlink():  # A relative link would break.
+                continue
+            if moves_own or not own_notes.holds_own_text(path, day):
                 changes.move(path, path.parent / ARCHIVE / path.name)
                 moved += 1
     return moved
 
 
-def _move_errors(folders: list[Folder], language: str, oldest_live: datetime, changes: Changes) -> int:
+def _move_errors(folders: list[Folder], settings: Settings, oldest_live: datetime, changes: Changes) -> int:
     moved = 0
     for folder in folders:
-        entries = ScopeEntries([folder], language)
+        entries = ScopeEntries([folder], settings.language)
         for draft in entries.drafts:
             if draft.kind != Kind.ERROR or folder.is_archived(str(draft.path)):
+                continue
+            if not settings.notes.archive and draft.entry and not draft.entry.span.head.is_ours:
                 continue
             if _is_settled(draft) or _has_expired(draft, oldest_live):
                 draft.destination = folder.error_archive

@@ -112,6 +112,7 @@ def _memory_folders(home: Home) -> Iterator[tuple[Path, bool]]:
                 yield folder.root, False
                 yield folder.memory, True
                 yield folder.root / ".learnings", True
+                yield from ((notes, True) for notes in folder.note_folders if folder.contains(notes))
         elif ScopeKind.GLOBAL.includes(scope) or ScopeKind.BASE.includes(scope):
             for folder in home.folders(scope):
                 yield folder.root, True

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from automemory.hosts.events import Event
     from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
-    from automemory.records import Check
+    from automemory.records import Caller, Check
 
 
 class OpenClawHost:
@@ -82,6 +82,12 @@ class OpenClawHost:
         from automemory.hosts.openclaw.checks import plugin_checks
 
         return plugin_checks(home)
+
+    def loaded_lines(self, home: Home, caller: Caller) -> dict[str, set[int]]:
+        """Those of USER.md and MEMORY.md, up to their limits."""
+        from automemory.hosts.openclaw.loaded import loaded_lines
+
+        return loaded_lines(home, caller)
 
     def model_call(self, home: Home, agent: str, text: str) -> ModelCall:
         """One completion by the agent's own model."""

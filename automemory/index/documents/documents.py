@@ -1,7 +1,7 @@
 """Reads notes and the documents of a knowledge base: Markdown, text, PDF, DOCX and source code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -23,24 +23,36 @@ class _FrontMatter(NamedTuple):
     source: str
     name: str
     description: str
+    aliases: tuple[str, ...]
+    tags: tuple[str, ...]
 
 
 def read_markdown(lines: list[str], join: bool = False) -> Iterator[Note]:
-    """Front matter becomes a passage of its own, and its name heads the others."""
+    """Front matter's description is a passage. Its name and aliases go with every passage, its tags with the first."""
     text = "\n".join(lines)
-    name = ""
-    if front := _front_matter(text):
-        name = front.name
-        line_count = front.source.count("\n")
-        if front.description:
-            yield Note(start=0, end=line_count, headings=name, text=front.description)
-        # Blank lines take its place, so that the others keep their numbers.
-        text = "\n" * line_count + text.removeprefix(front.source)
+    front = _front_matter(text)
+    if not front:
+        yield from _read_body(text, join)
+        return
+    line_count = front.source.count("\n")
+    # Blank lines take its place, so that the others keep their numbers.
+    notes = list(_read_body("\n" * line_count + text.removeprefix(front.source), join))
+    opening = front.description
+    if not opening and not notes:
+        opening = ", ".join(filter(None, (front.name, *front.aliases, *front.tags)))
+    if opening:
+        notes.insert(0, Note(start=0, end=line_count, headings="", text=opening))
+    tags = front.tags
+    for note in notes:
+        yield _headed_by(front.name, note)._replace(labels=front.aliases + tags)
+        tags = ()
+
+
+def _read_body(text: str, join: bool) -> Iterator[Note]:
     own_text = strip_injected(text, keep_lines=True)
     # Secrets go before the text is split, which can part a value from its heading or its table's header.
     own_lines = redact(own_text, keep_lines=True).split("\n")
-    for note in split_notes(own_lines, join):
-        yield _headed_by(name, note)
+    return split_notes(own_lines, join)
 
 
 def read_document(path: Path, data: bytes) -> list[Note]:
@@ -89,7 +101,18 @@ def _front_matter(text: str) -> _FrontMatter | None:
     fields = {str(key).lower(): value for key, value in metadata.items() if isinstance(value, str)}
     name = fields.get("title") or fields.get("name", "")
     description = fields.get("description") or fields.get("summary", "")
-    return _FrontMatter(match[0], name, description)
+    aliases = _listed(metadata, ("alias", "aliases"))
+    tags = _listed(metadata, ("tag", "tags", "keywords"))
+    return _FrontMatter(match[0], name, description, aliases, tags)
+
+
+def _listed(metadata: Mapping[str, object], keys: tuple[str, ...]) -> tuple[str, ...]:
+    """The values under these keys, each of which holds one value or a list."""
+    values: list[object] = []
+    for key, value in metadata.items():
+        if str(key).lower() in keys:
+            values += value if isinstance(value, list) else [value]
+    return tuple(str(value) for value in values if isinstance(value, str | int))
 
 
 def _read_pdf(data: bytes) -> Iterator[Note]:

@@ -7,8 +7,10 @@ from datetime import date, datetime, time
 from pathlib import Path
 
 from automemory.home import files
-from automemory.home.folders import DIGESTS, Folder, log_day
+from automemory.home.folders import DIGESTS, USER_FILE, Folder, log_day
+from automemory.index.documents.names import entry_tags, file_names
 from automemory.index.documents.standing import standing_of
+from automemory.index.documents.user_template import is_unfilled
 from automemory.markdown import blocks, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.outline import outline
@@ -89,7 +91,10 @@ def _split_memory_file(folder: Folder, path: Path, text: str, entry_kind: str | 
     from automemory.index.documents.documents import read_markdown  # The Markdown parser is slow to import.
 
     digest_lines = range(len(lines)) if path.name == DIGESTS else blocks.block_lines(text)
-    yield from _note_passages(folder, path, read_markdown(rest), day=day, digest_lines=digest_lines)
+    notes = read_markdown(rest)
+    if path.name == USER_FILE:
+        notes = (note for note in notes if not is_unfilled(note.text))
+    yield from _note_passages(folder, path, notes, day=day, digest_lines=digest_lines)
 
 
 def _has_content(line: str) -> bool:
@@ -116,7 +121,7 @@ def _entry_passage(folder: Folder, path: Path, entry: Entry) -> Passage:
     origin, _, _ = entry.fields.get("source", "").partition(" ")
     return Passage(
         record=record,
-        searched=text,
+        searched="\n".join([text, *entry_tags(entry)]),
         origin=origin,
         keys=tuple(entry.keys),
         successor=entry.fields.get("successor" if entry.status == Status.SUPERSEDED else "newer"),
@@ -151,13 +156,12 @@ def _log_passage(folder: Folder, path: Path, line: logs.LogLine) -> Passage:
 def _note_passages(
     folder: Folder, path: Path, notes: Iterable["Note"], *, day: date | None, digest_lines: range
 ) -> Iterator[Passage]:
-    if day:
+    place = folder.name_of(str(path))
+    names = file_names(Path(place))
+    if day and not folder.in_note_folder(str(path)):
         # A log keeps its date in the archive, even when it gets another name there. So its notes keep their ids.
         place = day.isoformat()
-        midnight = iso(datetime.combine(day, time()))
-    else:
-        place = folder.name_of(str(path))
-        midnight = None
+    midnight = iso(datetime.combine(day, time())) if day else None
     file_name = re.sub(_FILE_ENDING, "", path.name)
     times_seen: Counter[str] = Counter()
     for note in notes:
@@ -175,12 +179,18 @@ def _note_passages(
             page=note.page,
         )
         origin = "digest" if note.start in digest_lines else ""
-        yield Passage(record, _searched_text(folder, note), origin)
+        yield Passage(record, _searched_text(folder, note, names), origin)
+        if folder.is_base:  # A long document would answer to its name with every passage.
+            names = []
 
 
-def _searched_text(folder: Folder, note: "Note") -> str:
-    """A note is also found by the heading just above it. In a base, the text starts with its headings already."""
+def _searched_text(folder: Folder, note: "Note", names: list[str]) -> str:
+    """A note is also found by its names, its title and the heading just above it. In a base, the text has those two."""
+    labels = [*names, *note.labels]
     if folder.is_base:
-        return note.text
-    _, _, nearest_heading = note.headings.rpartition(" > ")
-    return f"{nearest_heading}\n{note.text}".strip()
+        return "\n".join([note.text, *labels])
+    headings = note.headings.split(" > ")
+    if names:  # The title of a log or of MEMORY.md says no more than its name.
+        labels.append(headings[0])
+    labels.append(headings[-1])
+    return "\n".join([*dict.fromkeys(labels), note.text]).strip()

@@ -132,7 +132,7 @@ def _files_to_search(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Pa
 def _files_in(folder: Folder) -> set[Path]:
     if folder.is_base:  # The documents of a knowledge base are never edited.
         return set(folder.entry_files())
-    paths = {Path(path) for path in folder.files()}
+    paths = {Path(path) for path in (*folder.files(), *folder.further_notes())}
     if ScopeKind.AGENT.includes(folder.scope):
         # The host copies our log lines into notes of its own, which we do not index.
         paths.update(folder.root / name for name in _HOST_NOTES)

@@ -15,6 +15,15 @@ def config_path(root: Path) -> Path:
     return root / "automemory" / "config.toml"
 
 
+def set_for_agent(root: Path, agent: str, section: str, key: str, value: object) -> None:
+    """Set one key in an agent's own table."""
+
+    def change(config: EditedTable) -> None:
+        config.setdefault("agents", {}).setdefault(agent, {}).setdefault(section, {})[key] = value
+
+    edit_config(root, change)
+
+
 def edit_config(root: Path, change: Callable[[EditedTable], None]) -> None:
     """Apply a change to config.toml, and keep its byte order mark and its line ends."""
     import tomlkit

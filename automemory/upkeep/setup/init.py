@@ -1,4 +1,4 @@
-"""Creates what a workspace lacks, and offers to replace what Auto Memory left."""
+"""Creates what a workspace lacks, and offers the changes that need consent."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +14,8 @@ from automemory.records import Kind
 from automemory.scopes import GLOBAL, ScopeKind
 from automemory.state.changes import changing
 from automemory.upkeep.setup import scripts
+from automemory.upkeep.setup.archiving import archiving_question, set_archiving
+from automemory.upkeep.setup.note_folders import add_note_folders, unsearched_folders
 
 
 class Offer(NamedTuple):
@@ -21,6 +23,7 @@ class Offer(NamedTuple):
 
     question: str
     accept: Callable[[], str]  # makes the change, and returns what it did
+    decline: Callable[[], str] | None = None  # likewise keeps a no, where it would otherwise happen unasked
 
 
 def init(context: Context) -> list[Path]:
@@ -42,8 +45,8 @@ def init(context: Context) -> list[Path]:
 
 
 def offers(home: Home, agents: list[str]) -> list[Offer]:
-    """What `init` may do about Auto Memory's scripts and workspaces, if the user agrees."""
-    return [*_script_offers(home), *_merge_offers(home, agents)]
+    """What `init` may do about the user's notes and what Auto Memory left, if the user agrees."""
+    return [*_note_offers(home, agents), *_script_offers(home), *_merge_offers(home, agents)]
 
 
 def _missing_files(own: Folder, shared: Folder) -> list[Path]:
@@ -64,6 +67,18 @@ def _as_seen_from(workspace: Path, path: Path) -> Path:
     if path.is_relative_to(workspace):
         return path.relative_to(workspace)
     return path
+
+
+def _note_offers(home: Home, agents: list[str]) -> Iterator[Offer]:
+    for agent in agents:
+        workspace = home.folders(ScopeKind.AGENT.named(agent))[0]
+        if question := archiving_question(home, agent, workspace):
+            answer = partial(set_archiving, home, agent)
+            yield Offer(question, accept=partial(answer, allowed=True), decline=partial(answer, allowed=False))
+        if names := unsearched_folders(home, workspace):
+            listed = ", ".join(f"{name}/" for name in names)
+            question = f"Search the notes in {listed} of {workspace.root} too?"
+            yield Offer(question, partial(add_note_folders, home, agent, names))
 
 
 def _script_offers(home: Home) -> Iterator[Offer]:
