@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from automemory.hosts.plan import Action
     from automemory.hosts.protocol import Host
     from automemory.prompt.profile import Profile as Profile
+    from automemory.prompt.trial import Trial as Trial
     from automemory.prompt.turn import PreparedTurn
     from automemory.recall.symbols import Symbol
     from automemory.routine.index import IndexOutcome as IndexOutcome
@@ -223,6 +224,19 @@ class Memory:
         records = self._ask_or_do(lambda service: service.recall(prompt, seconds), lambda: self._recall_here(prompt))
         self._note_delivered([record.id for record in records])
         return records
+
+    def try_prompt(self, prompt: str, language: str | None = None) -> Trial:
+        """What this prompt would recall, what it nearly would, and why. Nothing is noted as injected.
+
+        The reasons are in `language`, or else in that of the settings.
+        """
+        from automemory.prompt.trial import Trial, try_prompt
+
+        spoken = language or self.settings.language
+        return self._ask_or_do(
+            lambda service: Trial.from_rows(service.try_prompt(prompt, spoken)),
+            lambda: self._call(try_prompt, prompt, spoken),
+        )
 
     def shown_recall(self, prompt: str) -> tuple[builtins.list[dict[str, object]], str]:
         """A recall as JSON and as a block, for the `recall` command, which has no time to import either form."""

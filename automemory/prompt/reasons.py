@@ -58,9 +58,14 @@ def _redacted(asked: str) -> str:
 
 
 def _line(record: Record, reason: Reason, asked: str) -> LoggedLine:
-    line = LoggedLine(record.id, record.scope, reason)
-    if reason != Reason.RECALL:
-        return line
+    if reason == Reason.RECALL:
+        return recalled_line(record, asked)
+    return LoggedLine(record.id, record.scope, reason)
+
+
+def recalled_line(record: Record, asked: str) -> LoggedLine:
+    """A recalled record, with what it has in common with the words that were `asked`."""
+    line = LoggedLine(record.id, record.scope, Reason.RECALL)
     if asks_about_me(asked):
         return line._replace(score=record.score, match=Match.OWNER)
     if words := _shared_words(asked, f"{record.title} {record.text}"):

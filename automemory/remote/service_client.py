@@ -35,6 +35,7 @@ class Method(StrEnum):
     SEARCH = "search"
     RECALL = "recall"
     SHOWN_RECALL = "shown_recall"
+    TRY_PROMPT = "try_prompt"
     RUN = "run"
     PREPARE_TURN = "prepare_turn"
     CAPTURE = "capture"
@@ -90,6 +91,10 @@ class ServiceClient:
         """A recall as JSON and as a block of text."""
         records, block = self._ask(Method.SHOWN_RECALL, {"prompt": prompt}, FIRST_DEADLINE_SECONDS)
         return records, block
+
+    def try_prompt(self, prompt: str, language: str) -> list[Any]:
+        """The trial of `Memory.try_prompt`, as nested lists."""
+        return list(self._ask(Method.TRY_PROMPT, {"prompt": prompt, "language": language}, _SEARCH_WAIT_SECONDS))
 
     def run(self, steps: Sequence[str], dry_run: bool, finish: bool, rebuild: bool) -> Report:
         """The report of `Memory.run`, however long it takes."""

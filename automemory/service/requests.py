@@ -24,7 +24,7 @@ _ABOUT_THE_SERVICE = (Method.STATUS, Method.STAY)
 # A turn is waiting for these, so the client is told how long the settings allow.
 _WITH_DEADLINE = (Method.RECALL, Method.SHOWN_RECALL, Method.PREPARE_TURN)
 # Each of these is the name of a method of `Memory`. No other can be called from outside.
-_MEMORY_METHODS = (Method.SEARCH, Method.RUN, *_WITH_DEADLINE)
+_MEMORY_METHODS = (Method.SEARCH, Method.TRY_PROMPT, Method.RUN, *_WITH_DEADLINE)
 
 _log = logging.getLogger("automemory")
 
