@@ -10,7 +10,7 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["connect"],
-    ["service", "hub"],
+    ["service", "hub", "web"],
     ["__init__"],
     ["memory"],
     ["background"],

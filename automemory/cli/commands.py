@@ -35,6 +35,7 @@ from automemory.cli.stats import stats
 from automemory.cli.store import store
 from automemory.cli.team import team
 from automemory.cli.tidy import tidy
+from automemory.cli.ui import ui
 from automemory.cli.undo import undo
 from automemory.cli.uninstall import uninstall
 from automemory.cli.unpin import unpin
@@ -43,7 +44,7 @@ from automemory.cli.why import why
 from automemory.paths import find_home
 
 # docs/commands.md lists the commands in this order.
-_STARTING = (init, demo, doctor)
+_STARTING = (init, demo, ui, doctor)
 _ROUTINE = (run, archive, brief, capture, index, digest)
 _READING = (search, recall, profile, list_records, get, stats, why, injected, code, team)
 _CHANGING = (review, store, update, resolve, pin, unpin, forget, tidy, undo)

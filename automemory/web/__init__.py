@@ -1,0 +1,1 @@
+"""The page on which the owner sees, reviews and edits the memory."""

@@ -1,0 +1,1 @@
+"""One module to a screen. Each has a folder of its name in `templates/`, and a file in `words/`."""

@@ -1,0 +1,27 @@
+"""The template engine, and the filters that templates may use."""
+
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from automemory.text.secrets import redact
+
+
+def _when(time: str | datetime | None) -> str:
+    """A time to the minute, in this machine's zone."""
+    if not time:
+        return ""
+    if isinstance(time, str):
+        time = datetime.fromisoformat(time)
+    return time.astimezone().strftime("%Y-%m-%d %H:%M")
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("automemory.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters.update(masked=redact, when=_when)
