@@ -298,6 +298,13 @@ class Memory:
 
         return self._call(listed, kind, scope, limit, archived)
 
+    def timeline(self, since: date | str | None = None, until: date | str | None = None) -> builtins.list[Record]:
+        """The episodes, newest first: a few lines on each conversation. Both days are included."""
+        from automemory.recall.timeline import timeline
+
+        first, last = (_parse_day(day) if day else None for day in (since, until))
+        return self._call(timeline, first, last)
+
     def stats(self) -> dict[str, dict[str, int]]:
         """How many records each readable scope holds, by scope and then by kind."""
         from automemory.upkeep.entries.browse import stats

@@ -35,6 +35,7 @@ from automemory.cli.stats import stats
 from automemory.cli.store import store
 from automemory.cli.team import team
 from automemory.cli.tidy import tidy
+from automemory.cli.timeline import timeline
 from automemory.cli.ui import ui
 from automemory.cli.undo import undo
 from automemory.cli.uninstall import uninstall
@@ -46,7 +47,7 @@ from automemory.paths import find_home
 # docs/commands.md lists the commands in this order.
 _STARTING = (init, demo, ui, doctor)
 _ROUTINE = (run, archive, brief, capture, index, digest)
-_READING = (search, recall, profile, list_records, get, stats, why, injected, code, team)
+_READING = (search, recall, timeline, profile, list_records, get, stats, why, injected, code, team)
 _CHANGING = (review, store, update, resolve, pin, unpin, forget, tidy, undo)
 _OTHER_SOURCES = (export, import_file, migrate, kb)
 _CONNECTING = (install, uninstall, hook, mcp)

@@ -90,6 +90,11 @@ class Folder(NamedTuple):
         """The daily log of this day."""
         return _dated_file(self.memory, day, archived)
 
+    def log_files(self, day: date) -> list[Path]:
+        """The daily logs of this day that exist, with those in the archive."""
+        name = f"{day.isoformat()}*.md"
+        return sorted([*self.memory.glob(name), *self.memory.glob(f"{ARCHIVE}/{name}")])
+
     def message_file(self, day: date, archived: bool) -> Path:
         """The file that holds the messages of this day, unless they are kept in the daily log."""
         return _dated_file(self.messages or self.memory, day, archived)

@@ -181,6 +181,16 @@ class KeywordIndex:
         """The lines of a conversation, in order."""
         return self._rows("kind = 'log' AND scope = ? AND session = ? ORDER BY epoch, line", scope, session)
 
+    def spoken(self, scope: str, between: Sequence[float]) -> list[Row]:
+        """The lines of every conversation between two times."""
+        return self._rows("epoch BETWEEN ? AND ? AND kind = 'log' AND +scope = ? AND session NOT NULL", *between, scope)
+
+    def episodes(self, scopes: Sequence[str], between: Sequence[float]) -> list[Row]:
+        """The episodes that began between two times, newest first."""
+        # "." is the character after "-". The plus has SQLite go by the ids, which are far fewer than the times.
+        wanted = f"id > 'episode-' AND id < 'episode.' AND +epoch BETWEEN ? AND ? AND {self._in_scopes(scopes)}"
+        return self._rows(f"{wanted} GROUP BY id ORDER BY epoch DESC, line DESC", *between)
+
     def last_spoken(self, scope: str, session: str, between: Sequence[float]) -> list[Row]:
         """The last line of a conversation between two times, if there is one."""
         spoken = "epoch BETWEEN ? AND ? AND kind = 'log' AND scope = ? AND session = ?"

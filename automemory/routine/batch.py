@@ -20,6 +20,7 @@ from automemory.routine.queues import Queues
 from automemory.routine.sources import Source
 from automemory.state.allowance import Allowance
 from automemory.state.changes import Changes
+from automemory.state.episode_marks import note_groups
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 
 if TYPE_CHECKING:
@@ -99,6 +100,7 @@ class Batch:
         self._queue_for_servers(written)
         for pending in written:
             self.handled.add_captured(pending.turn)
+        note_groups(self.handled, {pending.turn.session for pending in waiting if pending.turn.group})
         self.handled.save()
         if written:
             self._allowance.save()

@@ -9,6 +9,7 @@ from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.markdown import logs
 from automemory.markdown.entries import bare_lines, parse_entries
+from automemory.markdown.episodes import parse_episodes
 from automemory.records import Kind, Status
 from automemory.text.plain import printable
 
@@ -70,6 +71,8 @@ def holds_own_text(path: Path, day: date) -> bool:
     except (OSError, AutomemoryError):
         return True
     messages = {message.number for message in logs.parse_log(lines, day)}
+    for episode in parse_episodes(lines):
+        messages.update(range(episode.start, episode.end))
     for number, line in enumerate(lines):
         is_frame = logs.is_frame(line) or _OUR_MARKER in line or line == f"# {day}"
         if line.strip("- ") and number not in messages and not is_frame:

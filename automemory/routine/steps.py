@@ -10,8 +10,12 @@ from automemory.records import STEPS, Report, Step, StepName
 from automemory.routine.archive import archive
 from automemory.routine.capture import capture
 from automemory.routine.digest import digest
+from automemory.routine.episodes import write_episodes
 from automemory.routine.index import index
 from automemory.state.changes import Changes, journalled
+
+# Episodes need the messages indexed. `capture` alone does not wait for that with so many, and leaves it to the next.
+_BACKLOG_MESSAGES = 1000
 
 
 def run(
@@ -93,7 +97,9 @@ def _do_steps(
             step = capture(context, changes)
             if after_capture:
                 after_capture(context)
-            return step
+            if len(names) == 1 and step.counts.get("messages", 0) > _BACKLOG_MESSAGES:
+                return step
+            return _with_problems(step, write_episodes(context, changes))
 
         work: dict[str, Callable[[], Step]] = {
             StepName.ARCHIVE: lambda: under_lock(archive),

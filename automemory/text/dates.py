@@ -44,6 +44,13 @@ def from_epoch(value: float) -> datetime:
     return datetime.fromtimestamp(value, UTC)
 
 
+def seconds_of(first: date | None, last: date | None) -> tuple[float, float]:
+    """The first and the last second of a run of local days, since the epoch. None leaves that end open."""
+    start = datetime(first.year, first.month, first.day).timestamp() if first else -_MAX_EPOCH_SECONDS
+    end = datetime(last.year, last.month, last.day, 23, 59, 59).timestamp() if last else _MAX_EPOCH_SECONDS
+    return start, end
+
+
 def week_end(day: date) -> date:
     """The Sunday that ends this day's week."""
     return day + timedelta(days=_SUNDAY - day.weekday())

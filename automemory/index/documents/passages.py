@@ -13,6 +13,7 @@ from automemory.index.documents.standing import standing_of
 from automemory.index.documents.user_template import is_unfilled
 from automemory.markdown import blocks, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
+from automemory.markdown.episodes import Episode, episodes_in
 from automemory.markdown.outline import outline
 from automemory.records import Kind, Passage, Priority, Record, Status
 from automemory.text.dates import iso
@@ -84,6 +85,9 @@ def _split_memory_file(folder: Folder, path: Path, text: str, entry_kind: str | 
             taken.add(line.number)
             if line.text:
                 yield _log_passage(folder, path, line)
+        for episode in episodes_in(text):
+            taken.update(range(episode.start, episode.end))
+            yield _episode_passage(folder, path, episode, day)
 
     rest = ["" if number in taken or logs.is_frame(line) else line for number, line in enumerate(lines)]
     if not any(map(_has_content, rest)):
@@ -151,6 +155,21 @@ def _log_passage(folder: Folder, path: Path, line: logs.LogLine) -> Passage:
         speaker=f"{line.role} {line.sender}".strip(),
     )
     return Passage(record=record, searched=line.text, origin=line.role, keys=(line.key,))
+
+
+def _episode_passage(folder: Folder, path: Path, episode: Episode, day: date) -> Passage:
+    text = "\n".join(episode.parts)
+    record = Record(
+        id=episode.id,
+        kind=Kind.NOTE.value,
+        scope=folder.scope,
+        title=title_of(text),
+        text=text,
+        path=str(path),
+        line=episode.start + 1,
+        time=iso(datetime.combine(day, episode.clock)),
+    )
+    return Passage(record=record, searched=text, origin="digest", keys=(episode.key,))
 
 
 def _note_passages(

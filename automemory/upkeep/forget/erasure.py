@@ -10,6 +10,7 @@ from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
+from automemory.markdown.episodes import Episode, episodes_in
 from automemory.records import WRONG_SECTIONS, Kind, Role
 from automemory.upkeep.forget.selection import ForgetSelection, comparable
 
@@ -36,13 +37,18 @@ def erase(folder: Folder, path: Path, text: str, selection: ForgetSelection) -> 
     lines = bare_lines(text)
     entries: list[Entry] = []
     messages: list[logs.LogLine] = []
+    episodes: list[Episode] = []
     if usual_kind := folder.entry_kind(str(path)):
         entries = parse_entries(text, folder.scope, usual_kind)
     elif day := log_day(str(path)):
         messages = list(logs.parse_log(lines, day))
+        episodes = episodes_in(text)
 
     cuts = [*_entry_cuts(entries, lines, selection), *_message_cuts(messages, selection)]
     settled = _settled_lines(cuts, entries, messages)
+    for episode in episodes:
+        cuts += _episode_cuts(episode, log_day(str(path)), selection)
+        settled.update(range(episode.start, episode.end))
     cuts += _note_cuts(path, text, settled, selection)
     if not cuts:
         return text, []
@@ -99,6 +105,28 @@ def _message_cuts(messages: list[logs.LogLine], selection: ForgetSelection) -> I
             yield Cut(start=number, end=number + 1, kind=Kind.LOG.value, text=message.text, keys=(message.key,))
 
 
+def _episode_cuts(episode: Episode, day: date | None, selection: ForgetSelection) -> Iterator[Cut]:
+    """An untouched episode goes whole, with its key, to be written anew. An edited one loses the lines concerned."""
+    whole = Cut(start=episode.start, end=episode.end, kind=Kind.NOTE.value, text=" ".join(episode.parts))
+    concerned = [number for number, part in enumerate(episode.parts) if _tells_of(part, day, selection)]
+    if episode.id in selection.ids:
+        yield whole
+    elif episode.is_untouched and (concerned or episode.key in selection.keys):
+        yield whole._replace(keys=(episode.key,))
+    elif 0 in concerned:
+        yield whole
+    else:
+        for number in concerned:
+            line = episode.start + number
+            yield Cut(start=line, end=line + 1, kind=Kind.NOTE.value, text=episode.parts[number])
+
+
+def _tells_of(part: str, day: date | None, selection: ForgetSelection) -> bool:
+    if selection.selects(part, day) or selection.is_quoted_in(part):
+        return True
+    return selection.is_excerpted_in(part) or selection.is_echoed_in(part, answers_source=False)
+
+
 def _settled_lines(cuts: list[Cut], entries: list[Entry], messages: list[logs.LogLine]) -> set[int]:
     """The lines that are cut already, and those of our own records, which are never matched line by line."""
     settled = {message.number for message in messages if message.session is not None}
@@ -150,7 +178,7 @@ def _without(text: str, cuts: list[Cut], messages: list[logs.LogLine]) -> str:
     lines = files.split_lines(text.removeprefix(_BOM))
     for cut in cuts:
         start = cut.start
-        is_block = cut.end - cut.start > 1
+        is_block = cut.end - cut.start > 1 and not lines[start].startswith("- ")  # An episode is an item of a list.
         if is_block and start > 0 and not lines[start - 1].strip():
             start -= 1  # The blank line that set the block apart goes with it.
         lines[start : cut.end] = [""] * (cut.end - start)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.external.team.outbox import Outbox
+from automemory.grouping import grouped
 from automemory.home import files
 from automemory.home.folders import Folder, log_day
 from automemory.home.home import Home
@@ -16,6 +17,7 @@ from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.records import Kind, StepName
 from automemory.routine.capture import capture
 from automemory.routine.digest import digest
+from automemory.routine.episode_log import episode_log
 from automemory.routine.index import index
 from automemory.routine.steps import attempt
 from automemory.scopes import ScopeKind
@@ -89,6 +91,7 @@ def remove_selected(context: Context, changes: Changes, selection: ForgetSelecti
         _forget_messages(context.home, context.caller.agent, selection, erased)
         removed = [cut.text for file in erased for cut in file.cuts]
         erase_prompts(context.home.root, context.caller, selection, scopes, removed)
+        _rewrite_episodes(context, changes, erased)
         _erase_derived_copies(context, changes, selection, erased)
     return list(_removals(erased))
 
@@ -183,6 +186,22 @@ def _forget_messages(home: Home, agent: str, selection: ForgetSelection, erased:
     Outbox(home.root, agent).remove(
         lambda message: message["key"] in keys or selection.query_selects(message["content"])
     )
+
+
+def _rewrite_episodes(context: Context, changes: Changes, erased: list[_ErasedFile]) -> None:
+    """Write the episodes of the days that lost something anew, from the messages that remain."""
+    for scope, of_scope in grouped(erased, lambda file: file.scope).items():
+        log = episode_log(context, scope)
+        for day, of_day in grouped(of_scope, lambda file: log_day(str(file.path))).items():
+            if day is None:
+                continue
+            cuts = [cut for file in of_day for cut in file.cuts]
+            lost_messages = {key for cut in cuts if cut.kind == Kind.LOG for key in cut.keys}
+            taken_out = {key for cut in cuts if cut.kind == Kind.NOTE for key in cut.keys}
+            try:
+                log.redo(changes, day, lost_messages, taken_out)
+            except (OSError, AutomemoryError) as error:
+                context.problems.append(describe(error))
 
 
 def _erase_derived_copies(

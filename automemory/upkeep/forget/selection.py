@@ -1,15 +1,19 @@
 """Says what is to be forgotten, and whether a text is part of it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from automemory.index.rows import Row
+from automemory.markdown.episodes import ID_PREFIX
 from automemory.records import Kind
 from automemory.text.echoes import acknowledges, echoes
 from automemory.text.plain import one_line, unescape
+from automemory.text.terms import runs
 
 _MIN_QUOTE_BYTES = 16  # Shorter words turn up elsewhere by chance.
+_LABEL = r"^\w+[:：]"
 
 
 def comparable(text: str) -> str:
@@ -37,6 +41,8 @@ class ForgetSelection:
         selection = cls()
         for row in rows:
             selection.ids.add(row.id)
+            if row.id.startswith(ID_PREFIX):  # An episode goes by its id, and its messages stay.
+                continue
             selection.keys.update(row.keys.split())
             if row.kind == Kind.LOG:
                 selection.named_keys.add(row.keys)
@@ -65,6 +71,11 @@ class ForgetSelection:
     def is_quoted_in(self, text: str) -> bool:
         """Whether the text repeats the words of a record that was named by its id."""
         return any(quote in comparable(text) for quote in self.quotes)
+
+    def is_excerpted_in(self, text: str) -> bool:
+        """Whether the text, after its label if it has one, is a piece of a record that was named by its id."""
+        piece = "".join(runs(re.sub(_LABEL, "", text)))
+        return len(piece.encode()) >= _MIN_QUOTE_BYTES and any(piece in "".join(runs(quote)) for quote in self.quotes)
 
     def is_echoed_in(self, reply: str, answers_source: bool) -> bool:
         """Whether the agent repeats a named record. Less will do in the reply to the message that stated it."""

@@ -18,6 +18,7 @@ from automemory.markdown.edits import replace_entries
 from automemory.markdown.entries import parse_entries
 from automemory.markdown.moving_out import separate
 from automemory.records import Kind
+from automemory.routine.episodes import write_episodes
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
 from automemory.text.plain import printable
@@ -86,6 +87,7 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
                 reports.append(_report(plan))
             except (OSError, AutomemoryError) as error:
                 context.problems.append(describe(error))
+        context.problems += write_episodes(context, changes)
     return reports
 
 

@@ -1,0 +1,44 @@
+"""`automemory timeline`."""
+
+import click
+
+from automemory.cli import options
+from automemory.cli.output import show, show_json, tell
+from automemory.cli.record_output import day_of
+from automemory.grouping import grouped
+from automemory.memory import Memory
+from automemory.records import Record
+
+_CLOCK = slice(len("2026-01-31T"), len("2026-01-31T12:00"))
+_INDENT = " " * len("  12:00  ")
+
+
+@click.command()
+@click.option("--since", metavar="DATE", help="The first day, such as 2026-04-05.")
+@click.option("--until", metavar="DATE", help="The last day.")
+@options.with_memory
+def timeline(memory: Memory, since: str | None, until: str | None, as_json: bool) -> None:
+    """Show what each conversation was about, newest first.
+
+    \b
+    Example:
+      automemory timeline --since 2026-04-01 --until 2026-04-07
+    """
+    episodes = memory.timeline(since, until)
+    if as_json:
+        show_json([episode.to_json() for episode in episodes])
+    elif episodes:
+        show(described(episodes))
+    else:
+        tell("No episodes were found. `automemory run` writes them.")
+
+
+def described(episodes: list[Record]) -> str:
+    """The episodes under their days."""
+    lines = []
+    for day, of_day in grouped(episodes, day_of).items():
+        lines.append(day)
+        for episode in of_day:
+            text = episode.text.replace("\n", f"\n{_INDENT}")
+            lines.append(f"  {(episode.time or '')[_CLOCK]}  {text}")
+    return "\n".join(lines)
