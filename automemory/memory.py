@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from automemory.prompt.trial import Trial as Trial
     from automemory.prompt.turn import PreparedTurn
     from automemory.recall.symbols import Symbol
+    from automemory.routine.catch_up import Missed
     from automemory.routine.index import IndexOutcome as IndexOutcome
     from automemory.state.journal import Change
     from automemory.upkeep.diagnose.injected import InjectedTurn as InjectedTurn
@@ -176,6 +177,18 @@ class Memory:
             return self._call(run, steps, finish, rebuild, _erase_retracted)
 
         return self._ask_or_do(lambda service: service.run(steps, dry_run, finish, rebuild), run_here)
+
+    def missed_conversations(self, host: Host) -> builtins.list[Missed]:
+        """The conversations that a host stored before it was connected, and that have not been read."""
+        from automemory.routine.catch_up import missed_conversations
+
+        return self._call(missed_conversations, host)
+
+    def catch_up(self, missed: Sequence[Missed], advance: Callable[[int], None]) -> Step:
+        """Capture those conversations, each into its project. `advance` is told how many more are done."""
+        from automemory.routine.catch_up import catch_up
+
+        return self._call(catch_up, missed, advance, _erase_retracted)
 
     def ingest(self, session: str, messages: Sequence[tuple[str, str, datetime | None]]) -> int:
         """Capture messages that no transcript holds, and return how many lines were logged.

@@ -5,6 +5,7 @@ import os
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 _MAX_PROJECT_NAME_CHARS = 40
 _MAX_GIT_LINK_BYTES = 4096
+_MAX_GIT_CONFIG_BYTES = 65536
 
 
 def find_home(given: "str | os.PathLike[str] | None" = None) -> str:
@@ -80,12 +81,36 @@ def _checkout_holding(folder: str) -> str:
 
 def _repository_of(checkout: str) -> str:
     """A worktree belongs to its repository; a submodule does not. In both, `.git` is a file that names a folder."""
+    git_folder = _linked_git_folder(checkout)
+    if repository := git_folder.rpartition("/.git/worktrees/")[0]:
+        return repository
+    shared_folder = git_folder.rpartition("/worktrees/")[0]
+    if not shared_folder or not _is_bare(shared_folder):
+        return checkout
+    # A common layout hides the bare repository in the project's folder, whose own `.git` then names it.
+    holder = os.path.dirname(shared_folder)
+    return holder if _linked_git_folder(holder) == shared_folder else shared_folder
+
+
+def _linked_git_folder(checkout: str) -> str:
+    """The folder that a `.git` file names, or "" if there is no such file."""
     link = os.path.join(checkout, ".git")
     if not os.path.isfile(link):
-        return checkout
+        return ""
     with open(link, "rb") as file:
         text = os.fsdecode(file.read(_MAX_GIT_LINK_BYTES))
     named = text.removeprefix("gitdir:").strip()
-    git_folder = os.path.realpath(os.path.join(checkout, named))
-    repository = git_folder.rpartition("/.git/worktrees/")[0]
-    return repository or checkout
+    return os.path.realpath(os.path.join(checkout, named))
+
+
+def _is_bare(git_folder: str) -> bool:
+    """Git moves the setting to the second file once worktrees have settings of their own."""
+    for name in ("config", "config.worktree"):
+        try:
+            with open(os.path.join(git_folder, name), "rb") as file:
+                lines = file.read(_MAX_GIT_CONFIG_BYTES).splitlines()
+        except OSError:
+            continue
+        if any(b"".join(line.split()) == b"bare=true" for line in lines):
+            return True
+    return False

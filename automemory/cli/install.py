@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from automemory.cli import options
+from automemory.cli.catch_up import offer_catching_up
 from automemory.cli.host_options import host_argument
 from automemory.cli.host_plan import carry_out
 from automemory.cli.init import init_agent
@@ -16,19 +17,27 @@ from automemory.errors import UsageError
 from automemory.home.home import Home
 from automemory.hosts.connected import connect, connected_hosts
 from automemory.hosts.plan import Action
-from automemory.hosts.protocol import Host
+from automemory.hosts.protocol import Host, HostWithHistory
 from automemory.hosts.registry import BUILT_IN_HOSTS, find_host
 from automemory.memory import Memory
+from automemory.records import Caller
 
 
 @click.command()
 @host_argument
 @click.option("--agent", default="main", metavar="ID", help="The agent whose memory it uses, if the host names none.")
 @click.option("--review", is_flag=True, help="Have the host's model review suggestions. --yes does not imply this.")
+@click.option(
+    "--catch-up/--no-catch-up",
+    default=None,
+    help="Read the conversations that are already on disk, or do not. --yes reads them.",
+)
 @options.dry_run
 @options.yes
 @options.as_json
-def install(host_name: str, agent: str, review: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+def install(
+    host_name: str, agent: str, review: bool, catch_up: bool | None, dry_run: bool, yes: bool, as_json: bool
+) -> None:
     """Connect a host, after showing what that changes.
 
     NAME is a host that another package adds.
@@ -45,11 +54,15 @@ def install(host_name: str, agent: str, review: bool, dry_run: bool, yes: bool, 
     plan += _start_reviewing(home, host, agent, agreed=review, may_ask=may_ask)
     ask_first = host.needs_consent and not yes
     problems = carry_out(host_name, plan, dry_run=dry_run, ask_first=ask_first, as_json=as_json)
+    finish(problems)
     if not dry_run:
         if agent not in home.agents():
             init_agent(home, agent)
         tell(f"{host.advice_after_install} `automemory doctor` checks the connection.")
-    finish(problems)
+    if catch_up is not False and isinstance(host, HostWithHistory):
+        with Memory.in_home(home, Caller(agent=agent), tell) as memory:
+            agreed = bool(catch_up or yes)
+            finish(offer_catching_up(memory, host, agreed=agreed, may_ask=may_ask, dry_run=dry_run))
 
 
 def _start_reviewing(home: Home, host: Host, agent: str, *, agreed: bool, may_ask: bool) -> list[Action]:

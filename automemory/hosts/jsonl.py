@@ -17,6 +17,7 @@ import orjson
 
 from automemory.errors import AutomemoryError
 from automemory.hosts.conversations import Conversation, Json, ReportProblem
+from automemory.hosts.unread import UnreadTail, unread_notice
 from automemory.records import Turn
 
 MAX_LINE_BYTES = 16_000_000
@@ -41,7 +42,7 @@ def file_conversation(path: str, new_parser: Callable[[], Parser]) -> Conversati
         name=path,
         stamp=f"{status.st_size}:{status.st_mtime_ns}",
         modified=status.st_mtime,
-        read=partial(read_lines, path, partial(_open, path), new_parser),
+        read=partial(read_lines, path, partial(open_transcript_file, path), new_parser),
     )
 
 
@@ -50,6 +51,7 @@ def read_lines(
 ) -> Iterator[Turn]:
     """Yield the turns from a resume position on. A line that cannot be read is reported and skipped."""
     parser = new_parser()
+    tail = UnreadTail(parser)
     offset, number = _line_to_resume_at(opener, resume_position)
 
     def report_line(cause: str) -> None:
@@ -69,22 +71,39 @@ def read_lines(
             elif not line.isspace():
                 # A last line with no end is still being written, and waits for the next run.
                 is_whole = line.endswith(b"\n")
-                yield from turns_of(line, parser, position, report_line if is_whole else _ignore)
+                if is_whole:
+                    yield from turns_of(line, parser, position, report_line, tail)
+                else:
+                    yield from turns_of(line, parser, position, _ignore)
             number += 1
+    if tail.holds_messages():
+        report_problem(unread_notice(name))
 
 
-def turns_of(data: bytes | str, parser: Parser, resume_position: str, report_problem: ReportProblem) -> list[Turn]:
+def turns_of(
+    data: bytes | str,
+    parser: Parser,
+    resume_position: str,
+    report_problem: ReportProblem,
+    tail: UnreadTail | None = None,
+) -> list[Turn]:
     """The turns in the JSON text of one event. If it cannot be read, the cause is reported and there are none."""
     try:
         try:
             event = orjson.loads(data)
         except orjson.JSONDecodeError:
             event = json.loads(data)  # takes what orjson refuses: a BOM, and the half emoji that JavaScript writes
-        return parser.turns(event, resume_position)
+        turns = parser.turns(event, resume_position)
     except (ValueError, RecursionError):
         report_problem("not valid JSON")
     except (AttributeError, KeyError, TypeError):
         report_problem("not an event of a known shape")
+    else:
+        if tail:
+            tail.note(event, turns)
+        return turns
+    if tail:
+        tail.note_unreadable()
     return []
 
 
@@ -101,7 +120,8 @@ def decompressed(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _open(path: str) -> Iterator[IO[bytes]]:
+def open_transcript_file(path: str) -> Iterator[IO[bytes]]:
+    """Read a file, which is decompressed if its name says so."""
     with open(path, "rb", buffering=_BUFFER_BYTES) as file:
         if path.endswith(".zst"):
             with decompressed(file, path) as stream:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from automemory.home.home import Home
     from automemory.hosts.conversations import Conversation, Json, ReportProblem
+    from automemory.hosts.earlier import EarlierTranscript
     from automemory.hosts.events import Event
     from automemory.hosts.model_call import ModelCall
     from automemory.hosts.plan import Action
@@ -57,6 +58,14 @@ class HostThatLoads(Protocol):
 
     def loaded_lines(self, home: Home, caller: Caller) -> dict[str, set[int]]:
         """By path, the numbers from 1 of the lines that it loads. Its hook injects none of those."""
+
+
+@runtime_checkable
+class HostWithHistory(Protocol):
+    """The optional part of a host, with which `install` offers to catch up on its earlier conversations."""
+
+    def earlier_transcripts(self, report_problem: ReportProblem) -> Iterable[EarlierTranscript]:
+        """The owner's transcripts on disk, each with its project. `open_transcript` reads them."""
 
 
 @runtime_checkable

@@ -4,7 +4,7 @@
 The judges load numpy, so they are imported only when there is something to judge.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,8 +29,13 @@ if TYPE_CHECKING:
     from automemory.capture.retraction import Retraction
 
 
-def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] | None = None) -> Step:
-    """Capture the new turns of every conversation. Turns whose text is `unwanted` are marked as forgotten instead."""
+def capture(
+    context: Context, changes: Changes, unwanted: Callable[[str], bool] | None = None, also: Sequence[Source] = ()
+) -> Step:
+    """Capture the new turns of every conversation. Turns whose text is `unwanted` are marked as forgotten instead.
+
+    `also` holds further conversations, which only this call reads.
+    """
     if not context.settings.capture.enabled:
         return Step(StepName.CAPTURE.value, {})
     rules_of(context.settings.capture, context.home)  # A mistake in the rules is reported even if nothing is new.
@@ -41,7 +46,7 @@ def capture(context: Context, changes: Changes, unwanted: Callable[[str], bool] 
 
     old_cursors = load_cursors(cursors_path(context))
     agent = context.caller.agent
-    found = sources(context, problems.append, warnings.append)
+    found = [*also, *sources(context, problems.append, warnings.append)]
     recognition = Recognition(batch.handled, agent, context.home.owner_ids(agent), found, old_cursors)
 
     retractions: list[tuple[str, Retraction]] = []

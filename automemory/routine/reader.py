@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from automemory.errors import AutomemoryError, describe
+from automemory.hosts.unread import unread_notice
 from automemory.records import Role, Turn
 from automemory.routine.batch import Batch
 from automemory.routine.sources import Source
@@ -61,6 +62,8 @@ class Reader:
                 last_prompts.append(turn.resume_position)
             if judged.logged or judged.findings:
                 self._keep(source, judged)
+        notice = unread_notice(source.conversation.name)
+        problems.sort(key=lambda problem: problem != notice)  # It comes first, since only the first few are kept.
         reported = self._report_new_problems(problems, cursor.reported_problems)
         return Cursor(source.conversation.stamp, last_prompts[0], reported)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_name, event_time, text_of, tried_with
+from automemory.hosts.earlier import Opening
 from automemory.records import Turn
 from automemory.text.dates import now
 from automemory.text.plain import one_line, short_hash
@@ -13,6 +14,11 @@ _DECLINED = "The user doesn't want to proceed"
 _BEFORE_FEEDBACK = "the user said:\n"
 _AFTER_FEEDBACK = "\n\nNote: The user's next message"
 _HOST_WRITTEN_FEEDBACK = "The user wants to clarify"
+# The kinds of line that can hold sentences and yet give no turn. A reply may be only thoughts or a call.
+_SKIPPED_LINES = (
+    *("assistant", "attachment", "system", "progress", "queue-operation", "last-prompt", "file-history-snapshot"),
+    *("summary", "custom-title", "ai-title", "agent-name", "api-request", "api-request-blob"),
+)
 
 
 class _Call(NamedTuple):
@@ -21,6 +27,13 @@ class _Call(NamedTuple):
 
 
 _UNKNOWN_CALL = _Call(tool="tool", tried="")
+
+
+def opening_in(event: Json) -> Opening | None:
+    """The folder and the kind of conversation, if this line states them."""
+    if not event.get("cwd"):
+        return None
+    return Opening(event["cwd"], is_subagent=bool(event.get("isSidechain")))
 
 
 class ClaudeCodeParser:
@@ -75,6 +88,10 @@ class ClaudeCodeParser:
             turns.append(spoken._replace(machine=_is_from_machine(event)))
         return turns
 
+    def skips(self, event: Json) -> bool:
+        """Whether an event that gave no turn is left out on purpose."""
+        return bool(event.get("type") in _SKIPPED_LINES or event.get("isSidechain") or event.get("isMeta"))
+
 
 def _typed_during_a_turn(event: Json) -> Json:
     """What is typed while the agent works is stored only as an attachment. This gives it the shape of a message."""
@@ -107,4 +124,8 @@ def _answers(event: Json) -> str:
     if not isinstance(result, dict) or "questions" not in result:
         return ""
     answers = result.get("answers") or {}
-    return "\n".join(f"> {one_line(question)}\n{answer}" for question, answer in answers.items())
+    return "\n".join(f"> {one_line(question)}\n{_chosen(answer)}" for question, answer in answers.items())
+
+
+def _chosen(answer: str | list[str]) -> str:
+    return ", ".join(answer) if isinstance(answer, list) else answer

@@ -10,6 +10,7 @@ import os
 import re
 import shlex
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ class HookFile:
 
     def install_plan(self, root: Path, agent: str) -> list[Action]:
         """Replace any hooks of ours with those for this home and agent."""
-        installed = self.our_hooks()
+        installed = self.hooks_of_home(None)
         line = shlex.join(command(str(root), "hook", self.host, "--agent", agent))
         present_commands = {event: hook.command for event, hook in installed.items()}
         if present_commands == dict.fromkeys(self.events, line):
@@ -59,13 +60,13 @@ class HookFile:
             return [add_hooks]
         return [*back_up(self.path), add_hooks]
 
-    def uninstall_plan(self) -> list[Action]:
-        """Remove our hooks. If nothing else has changed since the backup, the file gets its very bytes back."""
-        if not self.our_hooks():
+    def uninstall_plan(self, root: Path) -> list[Action]:
+        """Remove a home's hooks. If nothing else has changed since the backup, the file gets its very bytes back."""
+        if not self.hooks_of_home(root):
             return []
         path = self.path
         backup = backup_of(path)
-        settings = _without_our_hooks(_read_settings(path))
+        settings = _without_our_hooks(_read_settings(path), root)
         if backup.exists() and _are_equivalent(_read_settings(backup), settings):
             restore = partial(files.replace, path, backup.read_bytes())
             return [Action(f"restore {path} from {backup}", restore), Action(f"remove {backup}", backup.unlink)]
@@ -73,19 +74,15 @@ class HookFile:
             return [Action(f"remove {path}, which holds only our hooks", path.unlink)]
         return [Action(f"remove our hooks from {path}", partial(_write_settings, path, settings))]
 
-    def our_hooks(self) -> dict[str, InstalledHook]:
-        """Our hooks by event, whichever home they are for."""
+    def hooks_of_home(self, root: Path | None) -> dict[str, InstalledHook]:
+        """Our hooks for a home, by event. With None, those for any home."""
         found = {}
         for event, groups in _read_settings(self.path).get("hooks", {}).items():
             for group_number, group in enumerate(groups):
                 for number, hook in enumerate(group["hooks"]):
-                    if _is_ours(hook):
+                    if _is_ours(hook, root):
                         found[event] = InstalledHook(hook["command"], group_number, number)
         return found
-
-    def hooks_of_home(self, root: Path) -> dict[str, InstalledHook]:
-        """Those of our hooks that name this home, by event."""
-        return {event: hook for event, hook in self.our_hooks().items() if str(root) in shlex.split(hook.command)}
 
     def disables_all_hooks(self) -> bool:
         """Whether the user has switched every hook off."""
@@ -116,15 +113,25 @@ def _write_settings(path: Path, settings: Json) -> None:
     files.rewrite(path, lambda old: files.in_style_of(old, text))
 
 
-def _is_ours(hook: Json) -> bool:
-    return bool(_OUR_COMMAND.search(hook.get("command", "")))
+def _is_ours(hook: Json, root: Path | None) -> bool:
+    """Whether a hook runs our command: for this home under any of its names, or with None for any home."""
+    line = hook.get("command", "")
+    if not _OUR_COMMAND.search(line):
+        return False
+    if root is None:
+        return True
+    try:
+        homes = [value for option, value in pairwise(shlex.split(line)) if option == "--home"]
+    except ValueError:  # a quotation mark was left open by hand
+        return False
+    return any(os.path.realpath(os.path.expanduser(home)) == os.path.realpath(root) for home in homes)
 
 
-def _without_our_hooks(settings: Json) -> Json:
+def _without_our_hooks(settings: Json, root: Path | None = None) -> Json:
     """An event that held nothing else goes too, and so does the table of hooks if no event is left."""
     groups_by_event = {}
     for event, groups in settings.get("hooks", {}).items():
-        kept = _groups_without_our_hooks(groups)
+        kept = _groups_without_our_hooks(groups, root)
         if kept or not groups:
             groups_by_event[event] = kept
     remaining = {**settings, "hooks": groups_by_event}
@@ -133,11 +140,11 @@ def _without_our_hooks(settings: Json) -> Json:
     return remaining
 
 
-def _groups_without_our_hooks(groups: list[Json]) -> list[Json]:
+def _groups_without_our_hooks(groups: list[Json], root: Path | None) -> list[Json]:
     """A group that held nothing else goes too. One that the user left empty stays."""
     kept = []
     for group in groups:
-        others = [hook for hook in group["hooks"] if not _is_ours(hook)]
+        others = [hook for hook in group["hooks"] if not _is_ours(hook, root)]
         if others or not group["hooks"]:
             kept.append({**group, "hooks": others})
     return kept

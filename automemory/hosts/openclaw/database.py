@@ -13,6 +13,7 @@ from automemory.hosts import jsonl
 from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.hosts.openclaw.sessions import GROUP_CHAT_TYPES
 from automemory.hosts.openclaw.transcript import OpenClawParser
+from automemory.hosts.unread import UnreadTail, unread_notice
 from automemory.records import Turn
 from automemory.text.dates import from_epoch
 
@@ -148,6 +149,7 @@ def _read_rows(
 ) -> Iterator[Turn]:
     """A resume position is a generation and a row number."""
     parser = new_parser()
+    tail = UnreadTail(parser)
     first_row = _row_to_resume_at(resume_position, session.generation)
     query = f"""
         SELECT seq, event_json, {compressed_column} FROM transcript_events
@@ -164,7 +166,9 @@ def _read_rows(
             except AutomemoryError as error:
                 report_row(row, str(error).rstrip("."))
                 continue
-            yield from jsonl.turns_of(data, parser, f"{session.generation}:{row}", partial(report_row, row))
+            yield from jsonl.turns_of(data, parser, f"{session.generation}:{row}", partial(report_row, row), tail)
+    if tail.holds_messages():
+        report_problem(unread_notice(f"{path}#{session.id}"))
 
 
 def _row_to_resume_at(resume_position: str, generation: str) -> int:

@@ -14,6 +14,9 @@ _ECHO_MODELS = ("delivery-mirror", "gateway-injected")  # these mark a reply tha
 _NESTED_TOOL = "openclaw.nested-tool.v1"  # the result of the real tool behind a `tool_call` wrapper
 _OUR_TAG = "<automemory-recall>"  # opens the known fix that our plugin adds to a result
 _EXIT_NOTE_CHARS = 60  # how near the end of an output the host notes the exit code
+# The kinds of event, and the roles of messages, that can hold sentences and yet give no turn.
+_SKIPPED_EVENTS = ("session", "session_info", "custom", "custom_message", "compaction", "branch_summary", "label")
+_SKIPPED_ROLES = ("assistant", "toolResult", "custom", "system", "bashExecution")
 
 
 class OpenClawParser:
@@ -54,6 +57,12 @@ class OpenClawParser:
         if message.get("customType") == _NESTED_TOOL:
             return [self._nested_tool_turn(event, resume_position)]
         return []
+
+    def skips(self, event: Json) -> bool:
+        """Whether an event that gave no turn is left out on purpose."""
+        if event.get("type") == "message":
+            return event["message"]["role"] in _SKIPPED_ROLES
+        return event.get("type") in _SKIPPED_EVENTS
 
     def _user_turn(self, event: Json, position: str, text: str) -> Turn:
         sender = event["message"].get("__openclaw") or {}

@@ -15,6 +15,7 @@ from automemory.external.team.client import TeamClient
 from automemory.external.team.outbox import Outbox
 from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.hosts.unread import unread_notice
 from automemory.index.indexes import Indexes
 from automemory.recall.lookup import recall
 from automemory.records import STEPS, Caller, Check, Kind, StepName
@@ -28,6 +29,7 @@ from automemory.state.changes import Changes
 from automemory.state.cursors import Cursor, load_cursors
 from automemory.state.review_calls import ReviewCalls
 from automemory.state.undistilled import Undistilled
+from automemory.text.plain import short_hash
 from automemory.upkeep.diagnose.demo import write_transcript
 from automemory.upkeep.setup.scripts import old_scripts
 
@@ -114,14 +116,30 @@ def _check_transcripts(context: Context) -> Iterator[Check]:
         return
     transcripts = sources(context, _ignore, _ignore)
     dry_run = attempt(StepName.CAPTURE.value, lambda: capture(context, Changes(context.home.root, dry_run=True)))
+    notices = _unread_notices(transcripts, load_cursors(cursors_path(context)), dry_run.problems)
+    for notice in notices:
+        fix = f"upgrade automemory, then delete {cursors_path(context)} to have it read again"
+        yield _fail("transcripts", notice, fix)
     for problem in dry_run.problems:
-        yield _fail("transcripts", problem, fix="fix or remove that file")
+        if problem not in notices:
+            yield _fail("transcripts", problem, fix="fix or remove that file")
     if not transcripts:
         folder = context.home.root / "agents" / context.caller.agent
         yield _warn("transcripts", f"none in {folder}, or from a hook", fix="talk to the agent, or check --home")
         return
     yield _ok("transcripts", f"{len(transcripts)} found")
     yield from _check_capture(context, transcripts, waiting=dry_run.counts.get("messages", 0))
+
+
+def _unread_notices(transcripts: list[Source], cursors: dict[str, Cursor], new_problems: tuple[str, ...]) -> list[str]:
+    """A run reports once that it does not understand a transcript, perhaps where nobody sees it. This says it again."""
+    notices = []
+    for source in transcripts:
+        name = source.conversation.name
+        notice = unread_notice(name)
+        if notice in new_problems or short_hash(notice) in cursors.get(name, Cursor()).reported_problems:
+            notices.append(notice)
+    return notices
 
 
 def _check_capture(context: Context, transcripts: list[Source], waiting: int) -> Iterator[Check]:
