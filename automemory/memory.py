@@ -21,7 +21,7 @@ from automemory.paths import find_home, project_of
 from automemory.records import STEPS, Caller, Check, Kind, Record, Report, Step
 from automemory.remote.service_client import ServiceClient, ask_or_do
 from automemory.settings import Settings
-from automemory.state.deliveries import note_account, note_delivered
+from automemory.state.deliveries import note_account, note_recalled
 from automemory.text.dates import parse_time
 
 if TYPE_CHECKING:
@@ -622,7 +622,7 @@ class Memory:
         """A server leaves this to its client, which may have given up by the time that the answer is ready."""
         context = self._context
         if not context.in_server:
-            note_delivered(str(context.home.root), context.caller.agent, context.caller.session, ids, context.notify)
+            note_recalled(str(context.home.root), context.caller.agent, context.caller.session, ids, context.notify)
 
     def _recall_here(self, prompt: str) -> builtins.list[Record]:
         from automemory.prompt.about_me import about_me

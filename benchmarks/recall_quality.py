@@ -10,9 +10,22 @@ from pathlib import Path
 from statistics import mean
 
 from automemory import Memory
-from benchmarks.stores import Question, Store, answers, build, locomo_stores, own_stores
+from automemory.records import Record
+from benchmarks.stores import (
+    Question,
+    Store,
+    answers,
+    build,
+    locomo_stores,
+    own_stores,
+    prefeval_stores,
+    project_stores,
+    read_project_stores,
+    unrelated,
+)
 
 SEARCHED_HITS = 10
+OTHER_CHATS = 4  # in each of PrefEval's homes
 BASELINE_INJECTED_HITS = 3
 WORD_OR_HAN_CHARACTER = r"[\u3400-\u9fff]|[A-Za-z0-9]+"
 
@@ -42,10 +55,14 @@ def measure_baseline(store: Store, results: Results) -> None:
         for question in store.questions:
             found = baseline_search(database, question.text)
             injected = found[:BASELINE_INJECTED_HITS]
-            results.evidence_found.append(share_of_evidence(set(found), question))
-            results.useful.append(any(text in question.evidence for text in injected))
+            results.evidence_found.append(share_of_evidence(evidence_in(found, question), question))
+            results.useful.append(bool(evidence_in(injected, question)))
         for prompt in store.unrelated:
             results.false.append(bool(baseline_search(database, prompt)))
+
+
+def evidence_in(texts: list[str], question: Question) -> set[str | None]:
+    return {piece for piece in question.evidence if any(piece in text for text in texts)}
 
 
 def baseline_search(database: sqlite3.Connection, text: str) -> list[str]:
@@ -64,10 +81,21 @@ def measure_automemory(store: Store, home: Path, results: Results, *, vectors: b
             found = {answers(hit, question) for hit in memory.search(question.text)}
             results.evidence_found.append(share_of_evidence(found, question))
         for question in store.questions:
-            results.useful.append(any(answers(hit, question) for hit in memory.recall(question.text)))
+            hits = memory.recall(question.text)
+            if store.group == "projects":
+                results.useful.append(is_whole_answer(hits, question))
+            else:
+                results.useful.append(any(answers(hit, question) for hit in hits))
         for prompt in store.unrelated:
             results.false.append(bool(memory.recall(prompt)))
-    (home / "automemory" / "state" / "recalls.log").unlink()  # What was recalled would count in the next round.
+    # What was recalled would count in the next round.
+    (home / "automemory" / "state" / "recalls.log").unlink(missing_ok=True)
+
+
+def is_whole_answer(hits: list[Record], question: Question) -> bool:
+    """Whether the hits hold every piece of the answer, and nothing outdated."""
+    text = "\n".join(hit.text for hit in hits)
+    return all(piece in text for piece in question.evidence) and not any(piece in text for piece in question.outdated)
 
 
 def share_of_evidence(turns: set[str | None], question: Question) -> float:
@@ -76,22 +104,36 @@ def share_of_evidence(turns: set[str | None], question: Question) -> float:
     return len(turns & evidence) / len(evidence)
 
 
+def chosen_stores(arguments: argparse.Namespace) -> list[Store]:
+    stores = [*own_stores(arguments.split), *project_stores(arguments.split)]
+    if arguments.projects:
+        stores += read_project_stores(arguments.projects)
+    if arguments.locomo:
+        stores += locomo_stores(arguments.locomo, arguments.split)
+    if arguments.prefeval:
+        talk = next(store.sessions for store in stores if store.group == "everyday en")
+        chat = [prompt for prompt in unrelated(arguments.split) if prompt.isascii()]
+        stores += prefeval_stores(arguments.prefeval, talk[:OTHER_CHATS], chat)
+    return [store for store in stores if store.group.startswith(tuple(arguments.only))]
+
+
 def main() -> None:
     """Print a line for each group of stores and each system."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", type=Path, help="a folder of LoCoMo conversations, one to a file")
+    parser.add_argument("--prefeval", type=Path, help="a file of PrefEval's preferences and questions, by topic")
+    parser.add_argument("--projects", type=Path, help="a further file of projects' histories")
     parser.add_argument("--split", choices=["dev", "blind"], default="blind", help="of our own stores and prompts")
+    parser.add_argument("--only", nargs="+", default=[""], help="the groups to measure, such as LoCoMo")
+    parser.add_argument("--settings", default="", help="lines for config.toml, such as another model")
     arguments = parser.parse_args()
-    stores = list(own_stores(arguments.split))
-    if arguments.locomo:
-        stores += locomo_stores(arguments.locomo, arguments.split)
 
     results: defaultdict[str, Results] = defaultdict(Results)
-    for store in stores:
+    for store in chosen_stores(arguments):
         measure_baseline(store, results[f"{store.group}, plain BM25"])
         with tempfile.TemporaryDirectory() as folder:
             home = Path(folder)
-            build(store, home)
+            build(store, home, arguments.settings)
             measure_automemory(store, home, results[f"{store.group}, no model"], vectors=False)
             measure_automemory(store, home, results[f"{store.group}, with the model"], vectors=True)
     for name, result in results.items():

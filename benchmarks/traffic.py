@@ -44,6 +44,14 @@ class Replay:
         with Memory(home=self._home) as memory:
             memory.run(finish=True)
 
+    def review(self, exchange: Path) -> None:
+        """Apply a language model's answer from `exchange`.json or, if there is none yet, write the prompt for it."""
+        with Memory(home=self._home) as memory:
+            if exchange.with_suffix(".json").exists():
+                memory.apply_decisions(exchange.with_suffix(".json").read_text("utf-8"))
+            else:
+                exchange.with_suffix(".txt").write_text(memory.review_prompt(), "utf-8")
+
     def count_capture(self) -> None:
         with Memory(home=self._home) as memory:
             entries = [
@@ -51,6 +59,11 @@ class Replay:
             ]
             suggestions = memory.review()
         self.counts.update(count_kept(self._sources(entries), self._sources(suggestions), list(self._turns.values())))
+
+    def source(self, record: Record) -> Case:
+        """The turn that a record came from, or an empty one."""
+        second = int(datetime.fromisoformat(record.time).timestamp()) if record.time else 0
+        return self._turns.get((record.session, second), {})
 
     def _count_recall(self, needs: list[str], hits: list[Record]) -> None:
         helpful = len([source for source in self._sources(hits) if source.get("id") in needs])
@@ -61,12 +74,7 @@ class Replay:
             self.counts.update(idle=1, disturbed=int(bool(hits)))
 
     def _sources(self, records: list[Record]) -> list[Case]:
-        """The turn that each record came from, or an empty one."""
-        sources = []
-        for record in records:
-            second = int(datetime.fromisoformat(record.time).timestamp()) if record.time else 0
-            sources.append(self._turns.get((record.session, second), {}))
-        return sources
+        return [self.source(record) for record in records]
 
 
 def count_kept(kept: list[Case], suggested: list[Case], turns: list[Case]) -> Counts:
@@ -84,13 +92,16 @@ def count_kept(kept: list[Case], suggested: list[Case], turns: list[Case]) -> Co
     )
 
 
-def by_product(history: Case, settings: str) -> Counts:
+def by_product(history: Case, settings: str, reviews: Path | None) -> Counts:
     with tempfile.TemporaryDirectory() as folder:
         configure(Path(folder), f"service.autostart = false\n{settings}")
         replay = Replay(Path(folder))
         for conversation in history["conversations"]:
-            replay.ask(conversation)
+            if not reviews:
+                replay.ask(conversation)
             replay.capture(conversation)
+        if reviews:
+            replay.review(reviews / history["name"])
         replay.count_capture()
     return replay.counts
 
@@ -126,10 +137,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("histories", type=Path, nargs="*", default=sorted((DATA / "traffic").glob("blind-*.json")))
     parser.add_argument("--settings", default="", help="lines for config.toml")
+    parser.add_argument("--reviews", type=Path, help="a folder for each history's review prompt, and a model's answer")
     given = parser.parse_args()
     histories = [json.loads(path.read_bytes()) for path in given.histories]
     report("keyword baseline", sum(map(by_keywords, histories), Counter()))
-    report("automemory", sum((by_product(history, given.settings) for history in histories), Counter()))
+    counts = [by_product(history, given.settings, given.reviews) for history in histories]
+    report("automemory", sum(counts, Counter()))
 
 
 if __name__ == "__main__":

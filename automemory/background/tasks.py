@@ -9,9 +9,9 @@ _SLICE_SECONDS = 1.0
 
 
 def warm_up(context: Context) -> None:
-    """Load the model and open the vector store, by searching for something."""
+    """Load the model, make its yardstick and open the vector store, by searching for something."""
     vectors = context.indexes.vectors(may_wait=False)
-    vectors.meaning("warm", context.access.readable(), 1).nearest()
+    vectors.meaning("warm", context.access.readable(), 1, calibrate=True).nearest()
 
 
 def index_slice(context: Context) -> IndexOutcome:

@@ -5,7 +5,7 @@ from functools import partial
 from automemory.cli.output import finish, show, show_json, tell
 from automemory.paths import project_of
 from automemory.remote.service_client import ServiceClient, ask_or_do
-from automemory.state.deliveries import note_delivered
+from automemory.state.deliveries import note_recalled
 
 # The records as JSON, their block of text, and the problems. A NamedTuple would cost the import of `typing`.
 _Recalled = tuple[list[dict[str, object]], str, list[str]]
@@ -30,7 +30,7 @@ def _ask_service(home: str, prompt: str, caller: dict[str, str]) -> _Recalled:
     service = ServiceClient(home, caller, tell)
     records, block = service.shown_recall(prompt)
     ids = [str(record["id"]) for record in records]
-    note_delivered(home, caller.get("agent", "main"), caller.get("session"), ids, tell)
+    note_recalled(home, caller.get("agent", "main"), caller.get("session"), ids, tell)
     return records, block, service.problems
 
 

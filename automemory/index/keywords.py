@@ -167,6 +167,23 @@ class KeywordIndex:
         """The entries that are pinned or unpinned, or are standing rules, oldest first."""
         return self._rows(f"standing != '' AND scope {_IN_LIST} ORDER BY epoch, id", json.dumps(scopes))
 
+    def entry_vectors(self, scopes: Sequence[str]) -> list[str]:
+        """The key of each entry's vector."""
+        query = f"SELECT vector FROM records WHERE {IS_ENTRY} AND scope {_IN_LIST}"
+        return [key for (key,) in self.database.execute(query, (json.dumps(scopes),))]
+
+    def entries_with_vectors(self, keys: Sequence[str], scopes: Sequence[str]) -> list[Row]:
+        """The entries that have these vectors. The message that an entry came from often has the same one."""
+        return self._rows(
+            f"vector {_IN_LIST} AND +kind NOT IN ('log', 'note') AND {self._in_scopes(scopes)}", json.dumps(keys)
+        )
+
+    def message_vectors(self, keys: Iterable[str], scopes: Sequence[str]) -> list[str]:
+        """The keys of the vectors of the messages that have these keys."""
+        ids = json.dumps([f"log-{key}" for key in keys])
+        query = f"SELECT vector FROM records WHERE id {_IN_LIST} AND {self._in_scopes(scopes)}"
+        return [key for (key,) in self.database.execute(query, (ids,))]
+
     def has_errors_to_archive(self, scope: str, old: float) -> bool:
         """Whether a scope has a live error that is resolved, or that a tool first showed before the time `old`."""
         due = "kind = 'error' AND NOT archived AND (status = 'resolved' OR (origin = 'tool' AND epoch < ?))"

@@ -1,6 +1,7 @@
 """Where suggestions are kept: outside the workspaces, in a file for each scope, in the format of entries."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,6 +14,8 @@ from automemory.scopes import Scope
 from automemory.text.dates import parse_time
 
 _SUGGESTED_AT = re.compile(rb"Suggested-At[*: ]+([^\r\n]+)")
+
+_SCORE_AND_KEYS = r"(?m)^- Suggestion-Score: ([01]\.\d+)\n(?:- .*\n){0,8}?- Keys: (.*)"
 
 
 class SuggestionFolder(Folder):
@@ -66,3 +69,17 @@ def scopes_with_suggestions(home: Path) -> list[str]:
             continue  # The file is not ours.
         scopes.append(scope)
     return scopes
+
+
+def suggested_messages(home: Path, scopes: list[str]) -> dict[str, float]:
+    """The score of each suggestion in these scopes, by the keys of the messages that said it.
+
+    Recall asks on every turn, so this only scans for two fields. `review` reports a file that cannot be read.
+    """
+    scores: dict[str, float] = {}
+    for scope in scopes:
+        with suppress(OSError):
+            text = SuggestionFolder.of(home, scope).path.read_text("utf-8", "replace")
+            for score, keys in re.findall(_SCORE_AND_KEYS, text):
+                scores |= dict.fromkeys(keys.split(), float(score))
+    return scores

@@ -14,7 +14,7 @@ from automemory.prompt.reasons import account_of
 from automemory.recall.lookup import indexing_seconds, known_fix, recall
 from automemory.records import Record
 from automemory.settings import Recall
-from automemory.state.deliveries import BRIEF, PROFILE
+from automemory.state.deliveries import ASKED, BRIEF, PROFILE
 from automemory.state.injections import InjectionLog
 from automemory.state.turn_log import Reason
 from automemory.text.plain import short_hash
@@ -94,6 +94,8 @@ def prepare_turn(
     ids = [record.id for record in given if text == whole or record.id in text]
     if gives_brief:
         ids.append(BRIEF)
+    if prompt and caller.session and not injections.was_injected(ASKED):
+        ids.append(ASKED)
     offered = {Reason.BRIEF: briefed, Reason.FIX: fixes, Reason.RECALL: recalled}
     shown = {why: [one for one in records if text == whole or one.id in text] for why, records in offered.items()}
     profile_mark = PROFILE + short_hash(told.text)

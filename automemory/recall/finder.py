@@ -6,6 +6,7 @@ from pathlib import Path
 
 from automemory.errors import UnavailableError
 from automemory.index.indexes import Indexes
+from automemory.markdown.suggestion_folder import suggested_messages
 from automemory.recall.hits import Hit
 from automemory.recall.pool import SEEDS_BY_VECTOR, Meaning, Pool, gather
 from automemory.recall.query import Query
@@ -30,6 +31,7 @@ class Finder:
         notify: Callable[[str], None],
         data_folder: Path,
         in_server: bool,
+        for_recall: bool,
     ) -> None:
         """`has_expired` is asked with each row's scope and time."""
         self._indexes = indexes
@@ -39,9 +41,13 @@ class Finder:
         self._notify = notify
         self._data_folder = data_folder
         self._in_server = in_server
+        self._for_recall = for_recall
 
     def best_hits(self, query: Query, limit: int, injections: InjectionLog) -> list[Hit]:
-        """At most `limit` hits, best first. What has often been injected stays fresh for longer."""
+        """The best `limit` hits and, for a recall, the closest entries too.
+
+        What has often been injected stays fresh for longer.
+        """
 
         def injection_times(record_id: str) -> list[float]:
             return [injection.time for injection in injections.injections(record_id)]
@@ -50,6 +56,8 @@ class Finder:
         unexpired = [row for row in pool.rows if not self._has_expired(row.scope, row.time)]
         pool = pool._replace(rows=unexpired)
         hits = rank(query, pool, self._settings.ranking, now=time.time(), injection_times=injection_times, limit=limit)
+        if not self._for_recall:
+            hits = hits[:limit]
         if self._indexes.uses_vectors and self._settings.rerank.provider != "none" and len(hits) > 1:
             return self._reranked(query, hits)
         return hits
@@ -57,14 +65,15 @@ class Finder:
     def pool(self, query: Query, limit: int) -> Pool:
         """The rows among which the best `limit` hits are, found by keywords and, if possible, by vectors."""
         index = self._indexes.stored_keywords
+        suggested = suggested_messages(self._data_folder.parent, self._scopes)
         has_model = self._indexes.uses_vectors and self._settings.embedding.provider != "none"
         if has_model and index.size(self._scopes):
             try:
                 meaning = self._meaning(query, max(SEEDS_BY_VECTOR, limit))
-                return gather(query, index, self._scopes, meaning=meaning, limit=limit)
+                return gather(query, index, self._scopes, meaning=meaning, limit=limit, suggested=suggested)
             except UnavailableError as error:
                 self._notify(f"Searching by keywords only: {error}")
-        return gather(query, index, self._scopes, meaning=None, limit=limit)
+        return gather(query, index, self._scopes, meaning=None, limit=limit, suggested=suggested)
 
     def _meaning(self, query: Query, limit: int) -> Meaning:
         from automemory.text.secrets import redact
@@ -75,7 +84,9 @@ class Finder:
             with self._indexes.shared_store.updating:
                 vectors.update(self._scopes, seconds, lambda _progress: None)
         safe_to_send = redact(strip_injected(query.text))
-        return vectors.meaning(safe_to_send, self._scopes, limit)
+        # Calibrating an endpoint costs requests, which a search can do without.
+        calibrate = self._for_recall or self._settings.embedding.provider == "local"
+        return vectors.meaning(safe_to_send, self._scopes, limit, calibrate=calibrate)
 
     def _reranked(self, query: Query, hits: list[Hit]) -> list[Hit]:
         from automemory.recall.rerank import rerank

@@ -39,10 +39,6 @@ class Hit(NamedTuple):
         """The same hit with these signals added to its points."""
         return self._replace(points=self.points + sum(signals.values()), signals=self.signals | signals)
 
-    def reaches(self, threshold: float) -> bool:
-        """Whether the hit is both about the query and not far behind the best one."""
-        return min(self.score, self.relevance) >= threshold
-
 
 def best_first(hits: list[Hit]) -> list[Hit]:
     """The hits by their points. The id decides a tie, so the order never depends on the index."""

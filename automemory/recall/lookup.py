@@ -7,26 +7,25 @@ from typing import TYPE_CHECKING
 from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.index.indexes import Indexes
-from automemory.recall.choice import choose
+from automemory.recall.asking import subjects_of
+from automemory.recall.choice import choose, helpful
 from automemory.recall.echoes import without_stale_echoes
 from automemory.recall.finder import Finder
 from automemory.recall.hits import Hit, scored
-from automemory.recall.query import MAX_QUERY_CHARS, Query, needs_memory, read_query
+from automemory.recall.query import Query, read_query
 from automemory.recall.superseded import current_first
 from automemory.records import Caller, Record
 from automemory.settings import Recall, Settings
+from automemory.state.deliveries import ASKED
 from automemory.state.injections import InjectionLog
 from automemory.text.dates import now
-from automemory.text.plain import one_line
-from automemory.text.prompts import read_prompt
 
 if TYPE_CHECKING:
     from automemory.recall.team import TeamRecall
 
 MAX_HITS = 1000
 _SPARE_HITS = 5  # Superseded hits may merge into one, and a search should still fill its limit.
-_MIN_HITS_TO_CHOOSE_FROM = 15
-_UNWRAPPED_CHARS = 100 * MAX_QUERY_CHARS  # Wrappers can be far longer than the words inside them.
+HITS_TO_CHOOSE_FROM = 8
 _INDEXING_SHARE_OF_DEADLINE = 0.5
 _TEAM_SHARE_OF_DEADLINE = 0.75
 
@@ -52,25 +51,29 @@ def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]
     settings = context.settings.recall
     caller = context.caller
     scopes = context.access.readable()
-    said = read_prompt(prompt[:_UNWRAPPED_CHARS])
-    prompt = said.words or said.quoted
-    if not (settings.enabled and context.access.enabled and needs_memory(prompt)):
+    if not (settings.enabled and context.access.enabled):
         return []
+    subjects = subjects_of(prompt)
+    if not subjects:
+        return []
+    injections = InjectionLog(context.home.root, caller.agent, caller.session)
+    opens = not injections.was_injected(ASKED)
+    queries = [read_query(f"{settings.query_prefix} {subject}", now(), opens=opens) for subject in subjects]
     team_deadline = time.monotonic() + settings.deadline_seconds * _TEAM_SHARE_OF_DEADLINE
-    query = read_query(f"{settings.query_prefix} {prompt}", now())
-    team = _ask_team(query, context.settings, caller, context.notify)
+    team = _ask_team(queries[0], context.settings, caller, context.notify)
 
     index = context.indexes.keywords(scopes, indexing_seconds(settings))
-    injections = InjectionLog(context.home.root, caller.agent, None if repeats else caller.session)
-    hits = finder_for(context, scopes).best_hits(query, max(_MIN_HITS_TO_CHOOSE_FROM, settings.limit), injections)
-    hits = current_first(hits, index, scopes, keep_outdated=False)
-    hits = without_stale_echoes(hits, index, scopes)
-    if team:
-        hits = team.merged(hits, team_deadline)
-
-    return choose(
-        hits, settings, session=caller.session, prompt=one_line(query.text), was_injected=injections.was_injected
-    )
+    is_withheld = (lambda _: False) if repeats else injections.was_injected
+    finder = finder_for(context, scopes, for_recall=True)
+    hits_by_query = []
+    for query in queries:
+        hits = finder.best_hits(query, max(HITS_TO_CHOOSE_FROM, settings.limit), injections)
+        hits = current_first(hits, index, scopes, keep_outdated=False)
+        hits = without_stale_echoes(hits, index, scopes)
+        if team and query is queries[0]:
+            hits = team.merged(hits, team_deadline)
+        hits_by_query.append(helpful(hits, query, settings, session=caller.session, was_injected=is_withheld))
+    return choose(hits_by_query, settings, caller.session)
 
 
 def known_fix(failure: str, indexes: Indexes, scopes: list[str], settings: Recall) -> Record | None:
@@ -89,7 +92,7 @@ def known_fix(failure: str, indexes: Indexes, scopes: list[str], settings: Recal
     return None
 
 
-def finder_for(context: Context, scopes: list[str]) -> Finder:
+def finder_for(context: Context, scopes: list[str], *, for_recall: bool = False) -> Finder:
     """A finder that has the parts of the context that it needs."""
     return Finder(
         indexes=context.indexes,
@@ -99,6 +102,7 @@ def finder_for(context: Context, scopes: list[str]) -> Finder:
         notify=context.notify,
         data_folder=context.home.data_folder,
         in_server=context.in_server,
+        for_recall=for_recall,
     )
 
 

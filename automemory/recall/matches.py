@@ -18,14 +18,14 @@ _SHARE_IN_EXCHANGE = {-2: 0.3, -1: 0.7, 1: 0.3, 2: 0.15}
 _SHARE_IN_MONOLOGUE = {-2: 0.1, -1: 0.2, 1: 0.15, 2: 0.1}
 
 # A row that is not embedded yet is judged by its words.
-_COSINE_OF_NO_MATCH = 0.15
-_COSINE_GAIN_OF_FULL_MATCH = 0.6
+_CLOSENESS_OF_FULL_MATCH = 6
+_COSINE_OF_FULL_MATCH = 0.6
 
 
 class Cosine(NamedTuple):
     """How close a row's vector is to the query's."""
 
-    plain: float
+    closeness: float  # in standard deviations of chance, which mean the same for any model
     centred: float  # without what all rows of the pool have in common, which orders them better
 
 
@@ -101,5 +101,4 @@ class Matches:
             return Cosine(*self.pool.cosines[row.vector])
         matched = sum(self._idf[term] for term in self.own_counts[row.row])
         share = matched / (sum(self._idf.values()) or 1)
-        gain = _COSINE_GAIN_OF_FULL_MATCH * share
-        return Cosine(plain=_COSINE_OF_NO_MATCH + gain, centred=gain)
+        return Cosine(closeness=_CLOSENESS_OF_FULL_MATCH * share, centred=_COSINE_OF_FULL_MATCH * share)

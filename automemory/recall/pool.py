@@ -13,6 +13,7 @@ RETELLING_SECONDS = 7 * SECONDS_PER_DAY  # People tell of a day in the week afte
 
 # A seed is a row that a search found. The pool holds the seeds and their neighbours.
 SEEDS_BY_VECTOR = 25
+_SEEDS_AMONG_THE_FEW = 5  # of the entries, and of the suggestions
 _SEEDS_BY_DATE = 25
 _MIN_SEEDS_BY_KEYWORD = 50
 _KEYWORD_SEEDS_PER_HIT = 2
@@ -20,7 +21,7 @@ _NEIGHBOURS_EACH_WAY = 2
 _MAX_POSTINGS = 4000  # how many occurrences of terms one keyword search may go through
 _IDF_SMOOTHING = 0.5
 
-Cosines = Mapping[str, tuple[float, float]]  # by vector key, the plain cosine and the centred one
+Cosines = Mapping[str, tuple[float, float]]  # by vector key, the closeness by the yardstick and the centred cosine
 
 
 class Meaning(Protocol):
@@ -28,6 +29,9 @@ class Meaning(Protocol):
 
     def nearest(self) -> list[str]:
         """The keys of the closest vectors."""
+
+    def nearest_among(self, keys: list[str], limit: int) -> list[str]:
+        """The closest of these keys."""
 
     def cosines(self, keys: list[str]) -> Cosines:
         """The cosines of those keys that have a vector. A centred one leaves out what all of them have in common."""
@@ -41,6 +45,8 @@ class Pool(NamedTuple):
     store_size: int
     speaker: str | None  # the one person that the query names
     cosines: Cosines  # empty without a model
+    entries: int = 0  # how many the store has
+    suggested: Mapping[str, float] = {}  # the score of each message that waits as a suggestion, by its key
 
     def idf(self, term: str) -> float:
         """BM25's inverse document frequency: how rare a term of the query is in this store."""
@@ -49,7 +55,15 @@ class Pool(NamedTuple):
         return log(1 + (without_term + _IDF_SMOOTHING) / (with_term + _IDF_SMOOTHING))
 
 
-def gather(query: Query, index: KeywordIndex, scopes: list[str], *, meaning: Meaning | None, limit: int) -> Pool:
+def gather(
+    query: Query,
+    index: KeywordIndex,
+    scopes: list[str],
+    *,
+    meaning: Meaning | None,
+    limit: int,
+    suggested: Mapping[str, float] | None = None,
+) -> Pool:
     """The rows that match by keyword, date or meaning, and the lines around them. `limit` hits are wanted."""
     store_size = index.size(scopes)
     frequencies = index.frequencies(query.terms, scopes, _MAX_POSTINGS)
@@ -61,13 +75,24 @@ def gather(query: Query, index: KeywordIndex, scopes: list[str], *, meaning: Mea
         seeds += index.written(query.between, scopes, _SEEDS_BY_DATE)
     rows = _with_neighbours(seeds, index)
     speaker = _named_speaker(query, index, scopes)
+    entry_vectors = index.entry_vectors(scopes)
     cosines: Cosines = {}
     if meaning:  # This comes last, since another thread is still working it out.
         rows |= _with_neighbours(index.with_vectors(meaning.nearest(), scopes), index)
+        closest_entries = meaning.nearest_among(entry_vectors, _SEEDS_AMONG_THE_FEW)
+        closest_suggested = meaning.nearest_among(index.message_vectors(suggested or (), scopes), _SEEDS_AMONG_THE_FEW)
+        for row in index.entries_with_vectors(closest_entries, scopes) + index.with_vectors(closest_suggested, scopes):
+            rows[row.row] = row
         vector_keys = {row.vector for row in rows.values()}
         cosines = meaning.cosines(list(vector_keys))
     return Pool(
-        rows=list(rows.values()), frequencies=frequencies, store_size=store_size, speaker=speaker, cosines=cosines
+        rows=list(rows.values()),
+        frequencies=frequencies,
+        store_size=store_size,
+        speaker=speaker,
+        cosines=cosines,
+        entries=len(entry_vectors),
+        suggested=suggested or {},
     )
 
 

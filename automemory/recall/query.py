@@ -6,7 +6,6 @@ from datetime import date, datetime, time, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from automemory.text.chatter import is_chatter
 from automemory.text.lists import words
 from automemory.text.named_days import Span, named_span, named_weekday, without_dates
 from automemory.text.plain import printable
@@ -14,6 +13,7 @@ from automemory.text.terms import as_phrase, is_han, spaced_words, terms, units
 
 MAX_QUERY_CHARS = 2000
 MAX_TERMS = 64
+_QUESTION_MARK = r"\?(?!\w+=)|？"  # but not the one in a URL
 # A term's rarity is -ln of the share of everyday messages that hold it. This is the rarity of one that none does.
 MAX_RARITY = 10
 COMMON_TERMS_PATH = os.path.join(os.path.dirname(__file__), "data", "common.txt")
@@ -31,9 +31,15 @@ class Query(NamedTuple):
     asks_when: bool
     asks_memory: bool
     personal: bool
+    is_question: bool
+    is_general: bool  # It asks how things are or are done, which anybody might.
+    seeks_advice: bool
+    refers_back: bool  # It speaks of something as already known.
+    words: int
+    opens: bool  # It stands alone or opens its conversation, so the agent has no earlier turn to go by.
 
 
-def read_query(text: str, now: datetime) -> Query:
+def read_query(text: str, now: datetime, *, opens: bool = True) -> Query:
     """Take a question apart. Its dates count back from `now`."""
     text = printable(_both_ends(text)).strip()
     spaced = spaced_words(text)
@@ -57,13 +63,26 @@ def read_query(text: str, now: datetime) -> Query:
         asks_when=_holds_any(spaced, "when"),
         asks_memory=asks_memory,
         personal=_holds_any(spaced, "personal"),
+        is_question=is_question(text),
+        is_general=_holds_any(spaced, "general"),
+        seeks_advice=_holds_any(spaced, "advice"),
+        refers_back=_holds_any(spaced, "known"),
+        words=len(spaced.split()),
+        opens=opens,
     )
 
 
-def needs_memory(prompt: str) -> bool:
-    """Greetings, acknowledgements and emoji do not, unless they ask for a memory."""
-    start = prompt[:MAX_QUERY_CHARS]
-    return not is_chatter(start) or _holds_any(spaced_words(start), "asks_memory")
+def is_question(text: str) -> bool:
+    """Whether a text asks for something that it does not know, with or without a question mark."""
+    if re.search(_QUESTION_MARK, text):
+        return True
+    spaced = spaced_words(text)
+    return spaced.startswith(tuple(map(as_phrase, words("question_starts")))) or _holds_any(spaced, "question_words")
+
+
+def asks_for_memory(text: str) -> bool:
+    """Whether a text speaks of remembering, or of what was said before."""
+    return _holds_any(spaced_words(text), "asks_memory")
 
 
 def _both_ends(text: str) -> str:

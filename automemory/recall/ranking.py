@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable
 from functools import cache
+from heapq import nlargest
 from itertools import islice
 from math import log
 from typing import NamedTuple
@@ -14,9 +15,9 @@ from automemory.recall.hits import DIGEST_ORIGIN, Hit, Signals, best_first, scor
 from automemory.recall.matches import Matches
 from automemory.recall.pool import SECONDS_PER_DAY, Pool
 from automemory.recall.query import Query
-from automemory.recall.relevance import Relevance
+from automemory.recall.relevance import Network, Relevance
 from automemory.recall.signals import KEYWORD_SIGNALS, VECTOR_SIGNALS, candidates
-from automemory.records import ENTRY_KINDS
+from automemory.records import ENTRY_KINDS, Kind
 from automemory.settings import Ranking
 
 WEIGHTS_PATH = os.path.join(os.path.dirname(__file__), "data", "weights.json")
@@ -24,6 +25,7 @@ WEIGHTS_PATH = os.path.join(os.path.dirname(__file__), "data", "weights.json")
 # Only the best matches go on to be judged by their age, importance and kind.
 _MIN_SHORTLIST = 60
 _SHORTLIST_PER_HIT = 6
+_CLOSEST_OF_THE_FEW = 4
 
 # In points of the ranking, where a full keyword match earns about five. These order only close calls.
 _FRESHNESS_POINTS = 0.2
@@ -39,10 +41,10 @@ _RRF_POINTS = 300
 
 
 class Weights(NamedTuple):
-    """The fitted weight of each signal."""
+    """The fitted weights of the ranking's signals, and the networks that judge relevance."""
 
     ranking: Signals
-    relevance: Signals
+    relevance: dict[str, Network]  # by lane
 
 
 def rank(
@@ -54,17 +56,40 @@ def rank(
     injection_times: Callable[[str], list[float]],
     limit: int,
 ) -> list[Hit]:
-    """The pool's best `limit` distinct hits. `injection_times` gives the times at which an id was injected."""
+    """The pool's best `limit` distinct hits, and then the closest of the few that are not among them.
+
+    `injection_times` gives the times at which an id was injected.
+    """
     matches = Matches(query, pool)
     weights = _read_weights("model" if pool.cosines else "words")
-    hits = _weighed(matches, _scaled(weights.ranking, settings))
-    if settings.fusion == "rrf":
-        hits = _fused(hits, settings)
-    shortlist = best_first(hits)[: max(_MIN_SHORTLIST, _SHORTLIST_PER_HIT * limit)]
-    hits = [hit.with_more(_standing(hit.row, settings, now, injection_times(hit.row.id))) for hit in shortlist]
-    best = islice(distinct(best_first(hits)), limit)
-    relevance = Relevance(matches)
-    return scored([hit._replace(relevance=relevance.chance(hit.row, weights.relevance)) for hit in best])
+    hits = weighed(matches, _scaled(weights.ranking, settings))
+    ordered = _fused(hits, settings) if settings.fusion == "rrf" else hits
+    shortlist = best_first(ordered)[: max(_MIN_SHORTLIST, _SHORTLIST_PER_HIT * limit)]
+    standing = [hit.with_more(_standing(hit.row, settings, now, injection_times(hit.row.id))) for hit in shortlist]
+    best = list(islice(distinct(best_first(standing)), limit))
+    relevance = Relevance(matches, hits)
+    as_weighed = {hit.row.row: hit for hit in hits}
+
+    def judged(some: list[Hit]) -> list[Hit]:
+        return [hit._replace(relevance=relevance.chance(as_weighed[hit.row.row], weights.relevance)) for hit in some]
+
+    return scored(judged(best)) + judged(_beyond(closest_of_the_few(hits, matches), best))
+
+
+def closest_of_the_few(hits: list[Hit], matches: Matches) -> list[Hit]:
+    """The entries and the suggestions that are closest in meaning or, without a model, that match best."""
+
+    def closeness(hit: Hit) -> float:
+        return matches.cosines[hit.row.row].closeness if matches.cosines else hit.points
+
+    entries = [hit for hit in hits if hit.row.kind != Kind.LOG]
+    suggested = [hit for hit in hits if hit.row.kind == Kind.LOG and hit.row.keys in matches.pool.suggested]
+    return [*nlargest(_CLOSEST_OF_THE_FEW, entries, closeness), *nlargest(_CLOSEST_OF_THE_FEW, suggested, closeness)]
+
+
+def _beyond(hits: list[Hit], known: list[Hit]) -> list[Hit]:
+    """The hits that say something which the `known` ones do not."""
+    return list(distinct(known + hits))[len(known) :]
 
 
 def _scaled(weights: Signals, settings: Ranking) -> Signals:
@@ -78,7 +103,8 @@ def _scaled(weights: Signals, settings: Ranking) -> Signals:
     return scaled
 
 
-def _weighed(matches: Matches, weights: Signals) -> list[Hit]:
+def weighed(matches: Matches, weights: Signals) -> list[Hit]:
+    """The pool's candidates, with the points that their signals earn."""
     hits = []
     for row, signals in candidates(matches):
         points = {name: value * weights[name] for name, value in signals.items()}
@@ -158,4 +184,5 @@ def _left_after(days: float, half_life_days: float) -> float:
 def _read_weights(name: str) -> Weights:
     """One set was fitted with the "model", and one on "words" alone."""
     with open(WEIGHTS_PATH, "rb") as file:
-        return Weights(**json.load(file)[name])
+        stored = json.load(file)[name]
+    return Weights(stored["ranking"], {lane: Network(**network) for lane, network in stored["relevance"].items()})

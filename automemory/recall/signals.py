@@ -17,7 +17,7 @@ from automemory.text.terms import is_han, stem
 KEYWORD_SIGNALS = ("words", "context", "conversation", "phrase", "answer")
 VECTOR_SIGNALS = ("meaning", "meaning_before", "meaning_after", "meaning_conversation")
 
-_MIN_COSINE = 0.3  # for a row that has none of the query's words
+_MIN_CLOSENESS = 1.5  # for a row that has none of the query's words
 _PAIRS_OF_A_FULL_PHRASE = 2
 _ON_THE_DAY = 1.0
 _RETOLD_LATER = 0.6
@@ -66,7 +66,7 @@ class _RankingSignals:
         if self._nearby_scores[row.row] or is_from_named_days(self._query, row):
             return True
         cosine = self._matches.cosines.get(row.row)
-        return cosine is not None and cosine.plain >= _MIN_COSINE
+        return cosine is not None and cosine.closeness >= _MIN_CLOSENESS
 
     def of(self, row: Row) -> Signals:
         conversation = _conversation_of(row)

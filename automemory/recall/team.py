@@ -39,8 +39,9 @@ class TeamRecall:
         """
         team = self._settings.team
         new = [record for record in self._answers(deadline) if not _is_among(record, local)]
-        relevant = [hit for hit in self._ranked(new) if hit.reaches(team.threshold)]
-        return sorted(local + relevant[: team.limit], key=lambda hit: -hit.score)
+        relevant = [hit for hit in self._ranked(new) if hit.relevance >= team.threshold]
+        relevant.sort(key=lambda hit: -hit.relevance)
+        return sorted(local + relevant[: team.limit], key=lambda hit: -hit.relevance)
 
     def _fetch(self, search: str) -> list[Record]:
         from automemory.external.team.client import TeamClient

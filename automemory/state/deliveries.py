@@ -21,6 +21,7 @@ TURNS_NAME = "injected.jsonl"
 OLDER_TURNS_NAME = "injected.older.jsonl"
 BRIEF = "(brief)"
 PROFILE = "(profile)"  # A hash of the profile's text follows it.
+ASKED = "(asked)"  # The conversation has had a prompt.
 RESET = "(reset)"
 _HEADER = b"# automemory recalls, version 1\n"
 _MAX_BYTES = 160_000
@@ -43,6 +44,11 @@ def note_delivered(home: str, agent: str, session: str | None, ids: list[str], n
         _append(home, conversation_fields(agent, session), ids)
     except OSError as error:
         notify(f"What was recalled could not be logged: {describe(error)}")
+
+
+def note_recalled(home: str, agent: str, session: str | None, ids: list[str], notify: Callable[[str], None]) -> None:
+    """Note a recall that no hook asked for. Even if it found nothing, the conversation is now under way."""
+    note_delivered(home, agent, session, [*ids, ASKED] if session else ids, notify)
 
 
 def note_account(home: str, account: str, notify: Callable[[str], None]) -> None:

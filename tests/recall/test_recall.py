@@ -170,7 +170,7 @@ def test_a_day_is_found_however_it_is_named(home, prompt):
 
 def test_a_query_prefix_and_tool_memories_are_per_agent(home):
     home.captured(("failed", "make", "error: the flux capacitor is not installed"))
-    vague_prompt = "any news on that?"
+    vague_prompt = "what about the workshop?"
     assert home.memory().recall(vague_prompt) == []
 
     prefix = 'agents.main.recall.query_prefix = "the flux capacitor is not installed"'

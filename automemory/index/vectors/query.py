@@ -3,14 +3,20 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from automemory.embedding.embedders import Vectors, unit
 from automemory.errors import UnavailableError
-from automemory.index.vectors.copies import RESIZED, VectorCopies
+from automemory.index.vectors.copies import RESIZED, KeyedVectors, VectorCopies
+from automemory.index.vectors.yardstick import Yardstick
 from automemory.remote.deadline import Background
 
 _SEARCH_SECONDS = 60
 # The mean of a few vectors says little, so it is shrunk as if there were this many more, all zero.
 _MEAN_SHRINKAGE = 10
+_USUAL_SCATTER = 0.12  # of centred cosines by chance, for a model that has no yardstick yet
+_KEPT_REQUESTS = 6
+_kept_vectors: dict[tuple[Yardstick, tuple[str, ...]], KeyedVectors] = {}
 
 
 class Neighbours(NamedTuple):
@@ -23,24 +29,58 @@ class Neighbours(NamedTuple):
 class QueryVector:
     """Embeds a query and asks the store on a thread, while the caller searches by keywords."""
 
-    def __init__(self, search: Callable[[], Neighbours], copies: VectorCopies) -> None:
+    def __init__(self, search: Callable[[], Neighbours], copies: VectorCopies, yardstick: Yardstick | None) -> None:
         self._search = Background(search, "the vector search")
         self._copies = copies
+        self._yardstick = yardstick
 
     def nearest(self) -> list[str]:
         """Wait for the keys that are closest to the query, closest first."""
         return self._search.result(_SEARCH_SECONDS).keys
 
+    def nearest_among(self, keys: list[str], limit: int) -> list[str]:
+        """The closest of these keys. Each is compared with the query, so none is crowded out by other rows."""
+        if self._yardstick is None:
+            return []
+        found, particular = _particular_vectors(keys, self._copies, self._yardstick)
+        if not found:
+            return []
+        closeness = self._yardstick.closeness(self._query_like(particular), particular)
+        return [found[position] for position in np.argsort(-closeness)[:limit]]
+
     def cosines(self, keys: list[str]) -> dict[str, tuple[float, float]]:
-        """Each one's cosine, plain and with what they all have in common taken away, which orders them better."""
-        query = self._search.result(_SEARCH_SECONDS).query
+        """Each one's closeness by the yardstick, and its cosine without what all of these have in common."""
         found, vectors = self._copies.load(keys)
         if not found:
             return {}
+        query = self._query_like(vectors)
+        common = vectors.sum(axis=0) / (len(found) + _MEAN_SHRINKAGE)
+        centred = unit(vectors - common) @ unit(query - common)
+        if self._yardstick:
+            closeness = self._yardstick.closeness(query, self._yardstick.particular(vectors))
+        else:
+            closeness = centred / _USUAL_SCATTER
+        pairs = zip(closeness.tolist(), centred.tolist(), strict=True)
+        return dict(zip(found, pairs, strict=True))
+
+    def _query_like(self, vectors: Vectors) -> Vectors:
+        query = self._search.result(_SEARCH_SECONDS).query
         if vectors.shape[1] != len(query):
             raise UnavailableError(RESIZED)
-        common = vectors.sum(axis=0) / (len(found) + _MEAN_SHRINKAGE)
-        plain = vectors @ query
-        centred = unit(vectors - common) @ unit(query - common)
-        pairs = zip(plain.tolist(), centred.tolist(), strict=True)
-        return dict(zip(found, pairs, strict=True))
+        return query
+
+
+def _particular_vectors(keys: list[str], copies: VectorCopies, yardstick: Yardstick) -> KeyedVectors:
+    """A server is asked about the same entries on every turn, so the last few complete answers are kept."""
+    request = (yardstick, tuple(keys))
+    if kept := _kept_vectors.get(request):
+        return kept
+    found, vectors = copies.load(keys)
+    if not found:
+        return KeyedVectors(found, vectors)
+    particular = KeyedVectors(found, yardstick.particular(vectors))
+    if len(found) == len(keys):
+        if len(_kept_vectors) >= _KEPT_REQUESTS:
+            _kept_vectors.clear()
+        _kept_vectors[request] = particular
+    return particular

@@ -18,6 +18,7 @@ from automemory.index.vectors.copies import VectorCopies
 from automemory.index.vectors.query import Neighbours, QueryVector
 from automemory.index.vectors.spaces import Spaces
 from automemory.index.vectors.stores import VectorStore
+from automemory.index.vectors.yardstick import yardstick_of
 from automemory.text.plain import short_hash
 
 _T = TypeVar("_T")
@@ -104,14 +105,17 @@ class SemanticIndex:
         self._space = short_hash(embedder.fingerprint, store.identity)
         self._copies = VectorCopies(database, self._model)
 
-    def meaning(self, query: str, scopes: Sequence[str], limit: int) -> QueryVector:
-        """Start to search these scopes for the `limit` vectors that are closest to a query."""
+    def meaning(self, query: str, scopes: Sequence[str], limit: int, *, calibrate: bool = False) -> QueryVector:
+        """Start to search these scopes for the `limit` vectors that are closest to a query.
+
+        With `calibrate`, the model's yardstick is made if this home has none yet.
+        """
 
         def search() -> Neighbours:
             vector = self._embedder.embed([query], query=True)[0]
             return Neighbours(vector, self._store.nearest(self._space, scopes, vector, limit))
 
-        return QueryVector(search, self._copies)
+        return QueryVector(search, self._copies, yardstick_of(self._embedder, self._copies, may_embed=calibrate))
 
     def is_serving(self) -> bool:
         """Whether this is the model whose vectors the owner searches."""

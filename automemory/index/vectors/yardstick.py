@@ -1,0 +1,68 @@
+"""Makes the cosines of any model comparable.
+
+One model gives unrelated texts a cosine of 0.1, and another 0.8. So we embed a fixed list of unrelated lines, take away
+what they have in common, and measure closeness in standard deviations of what is left between them by chance.
+"""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from automemory.embedding.embedders import Embedder, Vectors, unit
+from automemory.index.vectors.copies import VectorCopies
+from automemory.text.plain import short_hash
+
+_REFERENCE = Path(__file__).parent / "data" / "reference.txt"
+_COMMON_DIRECTIONS = 3  # These mostly tell the language, and a question from a statement.
+_MIN_SCATTER = 1e-3
+_BATCH = 32
+_CACHED_MODELS = 4
+
+
+class Yardstick:
+    """What one model's vectors of unrelated texts look like."""
+
+    def __init__(self, reference: Vectors) -> None:
+        self._centre = reference.mean(axis=0)
+        _, _, directions = np.linalg.svd(reference - self._centre, full_matrices=False)
+        self._directions = directions[:_COMMON_DIRECTIONS]
+        own = self.particular(reference)
+        between_pairs = (own @ own.T)[np.triu_indices(len(own), 1)]
+        self._scatter = max(float(between_pairs.std()), _MIN_SCATTER)
+
+    def particular(self, vectors: Vectors) -> Vectors:
+        """The unit vectors of what is particular to each text."""
+        centred = vectors - self._centre
+        return unit(centred - centred @ self._directions.T @ self._directions)
+
+    def closeness(self, query: Vectors, particular: Vectors) -> Vectors:
+        """How close a query is to some `particular` vectors. By chance it is seldom more than 2.5."""
+        closeness: Vectors = particular @ self.particular(query) / self._scatter
+        return closeness
+
+
+def yardstick_of(embedder: Embedder, copies: VectorCopies, *, may_embed: bool) -> Yardstick | None:
+    """The model's yardstick, from reference vectors that are kept with the index. Raises UnavailableError."""
+    lines = _reference_lines()
+    found, vectors = copies.load(list(lines))
+    if len(found) < len(lines):
+        if not may_embed:
+            return None
+        texts = list(lines.values())
+        batches = [embedder.embed(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
+        copies.save(list(lines), np.concatenate(batches))
+        vectors = copies.load(list(lines)).vectors
+    return _from_stored(vectors.tobytes())
+
+
+@lru_cache(maxsize=_CACHED_MODELS)
+def _from_stored(data: bytes) -> Yardstick:
+    return Yardstick(np.frombuffer(data, np.float32).reshape(len(_reference_lines()), -1))
+
+
+@cache
+def _reference_lines() -> dict[str, str]:
+    """The lines, by the keys that their vectors are kept under."""
+    lines = [line for line in _REFERENCE.read_text("utf-8").splitlines() if not line.startswith("#")]
+    return {f"reference {short_hash(line)}": line for line in lines}
