@@ -18,7 +18,7 @@ from automemory.errors import AutomemoryError, UsageError
 from automemory.home.access import is_owner
 from automemory.home.home import Home
 from automemory.paths import find_home, project_of
-from automemory.records import STEPS, Caller, Check, Kind, Record, Report, Step
+from automemory.records import STEPS, Caller, Check, EntryFilter, Kind, Record, Report, Step
 from automemory.remote.service_client import ServiceClient, ask_or_do
 from automemory.settings import Settings
 from automemory.state.deliveries import note_account, note_recalled
@@ -38,8 +38,12 @@ if TYPE_CHECKING:
     from automemory.routine.catch_up import Missed
     from automemory.routine.index import IndexOutcome as IndexOutcome
     from automemory.state.journal import Change
+    from automemory.upkeep.diagnose.activity import Day as Day
+    from automemory.upkeep.diagnose.activity import HostState
     from automemory.upkeep.diagnose.injected import InjectedTurn as InjectedTurn
     from automemory.upkeep.diagnose.why import Receipt as Receipt
+    from automemory.upkeep.entries.browse import Listing
+    from automemory.upkeep.entries.details import Details as Details
     from automemory.upkeep.forget.forget import Removal as Removal
     from automemory.upkeep.setup.bases import Base
     from automemory.upkeep.setup.init import Offer
@@ -149,6 +153,11 @@ class Memory:
     def can_read(self, scope: str) -> bool:
         """Whether this caller reads a scope without naming it."""
         return scope in self._context.access.readable()
+
+    def scopes(self, *, writable: bool = False) -> builtins.list[str]:
+        """The scopes that this caller reads, or those that it may write to."""
+        access = self._context.access
+        return list(access.all_writable if writable else access.readable())
 
     def has_base(self, name: str) -> bool:
         """Whether the home has a knowledge base of this name."""
@@ -318,6 +327,39 @@ class Memory:
         first, last = (_parse_day(day) if day else None for day in (since, until))
         return self._call(timeline, first, last)
 
+    def browse(
+        self,
+        words: str = "",
+        *,
+        kind: str = "",
+        status: str = "",
+        scope: str | None = None,
+        start: int = 0,
+        limit: int | None = None,
+    ) -> Listing:
+        """The entries that hold all these words, archived ones too, newest first, and how many there are in all."""
+        from automemory.upkeep.entries.browse import browse
+
+        return self._call(browse, EntryFilter(words, kind, status), scope, start, limit)
+
+    def details(self, id: str) -> Details:
+        """A record with its sources, the entries before and after it, and its last injections."""
+        from automemory.upkeep.entries.details import details
+
+        return self._call(details, id)
+
+    def activity(self, days: int) -> builtins.list[Day]:
+        """How many entries were kept and how many lines were injected on each of the last days, oldest first."""
+        from automemory.upkeep.diagnose.activity import activity
+
+        return self._call(activity, days)
+
+    def hosts(self) -> builtins.list[HostState]:
+        """Whether each host is connected, and when it was last captured for this agent."""
+        from automemory.upkeep.diagnose.activity import host_states
+
+        return self._call(host_states)
+
     def stats(self) -> dict[str, dict[str, int]]:
         """How many records each readable scope holds, by scope and then by kind."""
         from automemory.upkeep.entries.browse import stats
@@ -363,11 +405,14 @@ class Memory:
 
         return self._call(store, text, kind, scope, priority)
 
-    def update(self, id: str, text: str) -> Record:
-        """Replace an entry's summary, and return the entry."""
+    def update(self, id: str, text: str, *, was: str | None = None) -> Record:
+        """Replace an entry's summary, and return the entry.
+
+        `was` is the summary that the caller saw. If somebody has changed it since, the entry gets both wordings.
+        """
         from automemory.upkeep.entries.manage import update
 
-        return self._call(update, id, text)
+        return self._call(update, id, text, was)
 
     def resolve(self, id: str, fix: str | None = None) -> Record:
         """Mark an entry as resolved, and return it. `fix` says what solved it."""
@@ -577,6 +622,28 @@ class Memory:
 
         without_vectors = self._context.variant(vectors=False)
         return self._call_in(without_vectors, lambda context: list(agent_checks(context)))
+
+    @staticmethod
+    def all_checks(root: str, agents: Sequence[str], notify: Callable[[str], None]) -> Iterator[Check]:
+        """Every check of `doctor`, for these agents or for all.
+
+        Settings that cannot be read end the home's checks with one that fails. A wrong agent is still a usage error.
+        """
+        from automemory.upkeep.diagnose.service import service_check
+
+        try:
+            home = Home(Path(root), os.environ)
+            yield from Memory.home_checks(home)
+            for agent in agents or home.agents():
+                with Memory(agent, root, notify=notify) as memory:
+                    for check in memory.checks():
+                        yield check._replace(name=f"{agent} {check.name}")
+            yield from Memory.host_checks(home)
+        except UsageError:
+            raise
+        except AutomemoryError as error:
+            yield Check("config", "fail", str(error), fix="fix what the message names")
+        yield service_check(root)
 
     @staticmethod
     def home_checks(home: Home) -> Iterator[Check]:

@@ -73,6 +73,7 @@ def _values(*members: StrEnum) -> tuple[str, ...]:
 
 ENTRY_KINDS = _values(Kind.ERROR, Kind.CORRECTION, Kind.LEARNING, Kind.PRACTICE, Kind.FACT)
 KINDS = _values(*Kind)
+STATUSES = _values(*Status)
 PRIORITIES = _values(*Priority)
 STEPS = _values(StepName.ARCHIVE, StepName.BRIEF, StepName.CAPTURE, StepName.INDEX, StepName.DIGEST)
 CLOSED = _values(Status.RESOLVED, Status.WONT_FIX, Status.PROMOTED, Status.SUPERSEDED)
@@ -165,6 +166,14 @@ class Record(NamedTuple):
         """The `--json` form. Fields that only some records have are left out of the others."""
         optional = ("speaker", "page", "score", "signals")
         return {name: value for name, value in self._asdict().items() if value is not None or name not in optional}
+
+
+class EntryFilter(NamedTuple):
+    """Which entries to list. A field that is empty lets every entry pass."""
+
+    words: str = ""  # Each has to be in the entry's text or id.
+    kind: str = ""
+    status: str = ""  # An entry that states none counts as pending.
 
 
 class Passage(NamedTuple):

@@ -2,6 +2,7 @@
 
 import click
 
+from automemory.cli.activity import activity
 from automemory.cli.archive import archive
 from automemory.cli.brief import brief
 from automemory.cli.capture import capture
@@ -47,7 +48,7 @@ from automemory.paths import find_home
 # docs/commands.md lists the commands in this order.
 _STARTING = (init, demo, ui, doctor)
 _ROUTINE = (run, archive, brief, capture, index, digest)
-_READING = (search, recall, timeline, profile, list_records, get, stats, why, injected, code, team)
+_READING = (search, recall, timeline, profile, list_records, get, stats, activity, why, injected, code, team)
 _CHANGING = (review, store, update, resolve, pin, unpin, forget, tidy, undo)
 _OTHER_SOURCES = (export, import_file, migrate, kb)
 _CONNECTING = (install, uninstall, hook, mcp)

@@ -6,7 +6,7 @@ from automemory.cli import options
 from automemory.cli.output import show_json, show_table, tell
 from automemory.cli.record_output import day_of
 from automemory.memory import Memory
-from automemory.records import KINDS, Record
+from automemory.records import KINDS, STATUSES, Record
 
 _TABLE_ROWS = 50
 _COLUMNS = ("id", "kind", "scope", "date", "priority", "status", "count", "title")
@@ -21,9 +21,18 @@ _COLUMNS = ("id", "kind", "scope", "date", "priority", "status", "count", "title
 @options.scope
 @click.option("--limit", type=int, help=f"How many; {_TABLE_ROWS} in a table, and all with --json.")
 @click.option("--archived", is_flag=True, help="Archived entries too.")
+@click.option("--status", type=click.Choice(STATUSES), help="Only entries of this status, archived ones too.")
+@click.option("--words", metavar="TEXT", help="Only entries that hold all these words, archived ones too.")
 @options.with_memory
 def list_records(
-    memory: Memory, kind: str | None, scope: str | None, limit: int | None, archived: bool, as_json: bool
+    memory: Memory,
+    kind: str | None,
+    scope: str | None,
+    limit: int | None,
+    archived: bool,
+    status: str | None,
+    words: str | None,
+    as_json: bool,
 ) -> None:
     """List entries, newest first.
 
@@ -31,7 +40,10 @@ def list_records(
     Example:
       automemory list --kind correction --limit 10
     """
-    records = memory.list(kind, scope, limit, archived=archived)
+    if status or words:
+        records = memory.browse(words or "", kind=kind or "", status=status or "", scope=scope, limit=limit).records
+    else:
+        records = memory.list(kind, scope, limit, archived=archived)
     if as_json:
         show_json([record.to_json() for record in records])
         return

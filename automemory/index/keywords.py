@@ -9,6 +9,7 @@ from typing import NamedTuple
 from automemory.index.damage import WrongSchemaError
 from automemory.index.rows import Row
 from automemory.index.schema import IS_ENTRY
+from automemory.records import ENTRY_KINDS, EntryFilter, Status
 
 # Takes a JSON list as its one parameter, so that a list of any length fits one statement.
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -232,6 +233,41 @@ class KeywordIndex:
         condition = f"kind {_IN_LIST} AND {self._in_scopes(scopes)}"
         return self._rows(f"{condition} ORDER BY epoch DESC, row DESC", json.dumps(kinds))
 
+    def entry_page(self, scopes: Sequence[str], wanted: EntryFilter, start: int, size: int) -> list[Row]:
+        """Some of the entries that pass a filter, newest first, without reading the others."""
+        condition, values = _entry_condition(scopes, wanted)
+        order = "ORDER BY epoch DESC, row DESC"
+        numbers = f"SELECT row FROM records WHERE {condition} {order} LIMIT ? OFFSET ?"
+        return self._rows(f"row IN ({numbers}) {order}", *values, size, start)
+
+    def count_entries(self, scopes: Sequence[str], wanted: EntryFilter) -> int:
+        """How many entries pass a filter."""
+        condition, values = _entry_condition(scopes, wanted)
+        return self._count(f"SELECT count(*) FROM records WHERE {condition}", *values)
+
+    def entries_by_day(self, scopes: Sequence[str], since: float) -> dict[str, int]:
+        """How many entries were logged on each local day, such as `2026-01-31`, since a time."""
+        condition, values = _entry_condition(scopes, EntryFilter())
+        day = "date(epoch, 'unixepoch', 'localtime')"
+        query = f"SELECT {day}, count(*) FROM records WHERE {condition} AND +epoch >= ? GROUP BY 1"
+        return dict(self.database.execute(query, (*values, since)))
+
+    def replaced_by(self, row: Row) -> list[Row]:
+        """The entries that this one has superseded."""
+        return self._rows("status = 'superseded' AND scope = ? AND successor = ?", row.scope, row.id)
+
+    def next_entry_line(self, row: Row) -> int | None:
+        """The line on which the next entry of the same file starts, if there is one."""
+        query = f"SELECT min(line) FROM records WHERE path = ? AND line > ? AND {IS_ENTRY}"
+        line: int | None = self.database.execute(query, (row.path, row.line)).fetchone()[0]
+        return line
+
+    def said_before(self, line: Row, origin: str, since: float) -> list[Row]:
+        """The last thing that one side said before a line of a conversation, if that was since a time."""
+        spoken = "epoch BETWEEN ? AND ? AND kind = 'log' AND +scope = ? AND session IS ? AND origin = ?"
+        condition = f"{spoken} AND (epoch, line) < (?, ?) ORDER BY epoch DESC, line DESC LIMIT 1"
+        return self._rows(condition, since, line.epoch, line.scope, line.session, origin, line.epoch, line.line)
+
     def _delete_rows(self, scope: str, rows: list[Row]) -> None:
         self.database.executemany(
             "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", [(row.row, row.terms) for row in rows]
@@ -274,6 +310,19 @@ class KeywordIndex:
         """A condition that holds for these scopes' rows, in `records` and in `words` alike."""
         numbers = ", ".join(map(str, self._scope_numbers(scopes)))
         return f"rowid >> {_ROW_BITS} IN ({numbers})"
+
+
+def _entry_condition(scopes: Sequence[str], wanted: EntryFilter) -> tuple[str, list[object]]:
+    """The condition for the entries that pass a filter, and its parameters."""
+    conditions = [IS_ENTRY, f"scope {_IN_LIST}", f"kind {_IN_LIST}"]
+    values: list[object] = [json.dumps(scopes), json.dumps([wanted.kind] if wanted.kind else ENTRY_KINDS)]
+    if wanted.status:
+        conditions.append("coalesce(status, ?) = ?")
+        values += [Status.PENDING.value, wanted.status]
+    for word in wanted.words.split():
+        conditions.append("instr(lower(id || ' ' || text), lower(?))")
+        values.append(word)
+    return " AND ".join(conditions), values
 
 
 def _any_of(terms: Iterable[str]) -> str:

@@ -22,6 +22,7 @@ class Source(NamedTuple):
 
     conversation: Conversation
     scope: str
+    host: str = ""
 
 
 def sources(context: Context, report_problem: ReportProblem, warn: ReportProblem) -> list[Source]:
@@ -62,7 +63,7 @@ def _found_by_host(
 ) -> Iterator[Source]:
     scope = ScopeKind.AGENT.named(agent)
     for conversation in host.conversations(home, agent, report_problem, warn):
-        yield Source(conversation, scope)
+        yield Source(conversation, scope, host.name)
 
 
 def _named_by_hook(host: "Host", agent: str, path: str, project: str) -> Iterator[Source]:
@@ -72,6 +73,6 @@ def _named_by_hook(host: "Host", agent: str, path: str, project: str) -> Iterato
     if conversation is None:
         return
     if project:
-        yield Source(conversation, ScopeKind.PROJECT.named(project))
+        yield Source(conversation, ScopeKind.PROJECT.named(project), host.name)
     else:
-        yield Source(conversation, ScopeKind.AGENT.named(agent))
+        yield Source(conversation, ScopeKind.AGENT.named(agent), host.name)

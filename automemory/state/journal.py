@@ -19,7 +19,7 @@ VERSION = 2
 # The owner's changes and the routine's each have these limits, so that neither pushes the other out.
 MAX_CHANGES = 50
 MAX_BYTES = 20_000_000
-_ROUTINE_LABELS = {"run", "model review", *StepName}
+_ROUTINE_LABELS = {"run", "model review", *StepName} - {"review"}  # The owner's own review has that label.
 _LABEL = re.compile(rb'"label": ?"([^"]*)"')
 _LABEL_WITHIN_BYTES = 100
 _OPERATION_TYPES = {kind.__name__: kind for kind in (Appended, Edited, Moved)}

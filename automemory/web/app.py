@@ -17,10 +17,14 @@ from starlette.exceptions import HTTPException
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.home.home import Home
 from automemory.web.guard import MAX_BODY_MEGABYTES, Guard
-from automemory.web.screens import overview
+from automemory.web.screens import inbox, memory, overview
 from automemory.web.visit import Visit
 
-_SCREENS = (overview,)
+_SCREENS = (
+    overview,
+    inbox,
+    memory,
+)
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 8421
 _ANY_PORT = 0

@@ -14,6 +14,7 @@ from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.plain import one_line
 
 _MAX_ID_CHARS = 200
+_MAX_REPLY_AGE_SECONDS = 7 * 24 * 60 * 60  # Without a bound, a first message would have us read the whole index.
 
 
 class Said(NamedTuple):
@@ -65,12 +66,10 @@ def plain_id(given: str) -> str:
 
 def source_of(context: Context, suggestion: Suggestion) -> Said:
     """The first message that said a suggestion, and the reply before that."""
-    finding = suggestion.finding
-    index = context.indexes.keywords([suggestion.scope])
-    reply_before = ""
-    for line in index.conversation(suggestion.scope, finding.session or ""):
-        if finding.key in line.keys.split():
-            return Said(line.text, reply_before)
-        if line.origin == Origin.ASSISTANT:
-            reply_before = line.text
+    scopes = [suggestion.scope]
+    index = context.indexes.keywords(scopes)
+    for message in index.with_id(f"log-{suggestion.finding.key}", scopes):
+        since = (message.epoch or 0) - _MAX_REPLY_AGE_SECONDS
+        replies = index.said_before(message, Origin.ASSISTANT, since)
+        return Said(message.text, replies[0].text if replies else "")
     return Said()

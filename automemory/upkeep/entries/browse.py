@@ -1,16 +1,25 @@
 """Reads records by id, lists them and counts them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError
 from automemory.index.rows import Row, rows_of
-from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
+from automemory.records import ENTRY_KINDS, KINDS, STATUSES, EntryFilter, Kind, Passage, Record
 from automemory.scopes import ScopeKind
 from automemory.text.plain import one_line
 
 _MAX_ID_CHARS = 200
 _MAX_IDS_SHOWN = 20
+_MAX_FILTER_WORDS = 50
+
+
+class Listing(NamedTuple):
+    """A stretch of the entries that pass a filter."""
+
+    records: list[Record]
+    total: int  # how many pass it
 
 
 def find(context: Context, record_id: str, scopes: list[str]) -> Row:
@@ -60,6 +69,23 @@ def listed(context: Context, kind: str | None, scope: str | None, limit: int | N
         if not context.access.expired(row.scope, row.time):
             records.append(row.record)
     return records[:limit]
+
+
+def browse(context: Context, wanted: EntryFilter, scope: str | None, start: int, size: int | None) -> Listing:
+    """The entries that pass a filter, archived ones too, newest first: `size` of them from `start` on, or all."""
+    if wanted.kind and wanted.kind not in ENTRY_KINDS:
+        raise UsageError(f"only entries can be filtered. Their kinds are {', '.join(ENTRY_KINDS)}.")
+    if wanted.status and wanted.status not in STATUSES:
+        raise UsageError(f"unknown status {wanted.status!r}. Use one of {', '.join(STATUSES)}.")
+    if len(wanted.words.split()) > _MAX_FILTER_WORDS:
+        raise UsageError(f"the search has more than the limit of {_MAX_FILTER_WORDS} words.")
+    if size is not None and size < 1:
+        raise UsageError("the limit must be at least 1.")
+    scopes = context.access.readable(scope)
+    index = context.indexes.entry_keywords(scopes)
+    total = index.count_entries(scopes, wanted)
+    rows = index.entry_page(scopes, wanted, min(start, total), min(size or total, total))
+    return Listing([row.record for row in rows if not context.access.expired(row.scope, row.time)], total)
 
 
 def stats(context: Context) -> dict[str, dict[str, int]]:

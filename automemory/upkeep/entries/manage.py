@@ -13,12 +13,13 @@ from automemory.markdown.scope_entries import ScopeEntries
 from automemory.prompt.profile import may_hold_profile, profile
 from automemory.records import ENTRY_KINDS, PRIORITIES, Finding, Kind, Priority, Record, Status
 from automemory.scopes import Scope, ScopeKind
-from automemory.state.changes import changing
+from automemory.state.changes import changing, locked
 from automemory.text.dates import iso, now
 from automemory.text.plain import printable
 from automemory.text.secrets import MARK, redact, redact_pasted
 from automemory.text.wrappers import strip_injected
 from automemory.upkeep.entries.browse import find
+from automemory.upkeep.entries.details import read_entry, reads_alike
 from automemory.upkeep.setup.bases import readers
 
 MAX_TEXT_CHARS = 100_000
@@ -55,9 +56,13 @@ def store(context: Context, text: str, kind: str, scope: str | None, priority: s
         return find(context, entry_id, [scope]).record
 
 
-def update(context: Context, record_id: str, text: str) -> Record:
-    """Replace the summary of an entry."""
-    return _edit(context, record_id, label="update", fields={}, sections={"Summary": storable(text)})
+def update(context: Context, record_id: str, text: str, was: str | None) -> Record:
+    """Replace the summary of an entry. If that is no longer what it `was`, keep it, and add the text below it."""
+    summary = storable(text)
+    with locked(context.home.root):
+        if was is not None:
+            summary = _with_edit_made_meanwhile(context, record_id, summary, was)
+        return _edit(context, record_id, label="update", fields={}, sections={"Summary": summary})
 
 
 def resolve(context: Context, record_id: str, fix: str | None) -> Record:
@@ -99,6 +104,17 @@ def storable(text: str) -> str:
     if not cleaned:
         raise UsageError("the text is empty, or holds only private or recalled text.")
     return cleaned
+
+
+def _with_edit_made_meanwhile(context: Context, record_id: str, summary: str, was: str) -> str:
+    row = find(context, record_id, context.access.readable())
+    entry = read_entry(context, row)
+    if entry is None or reads_alike(entry.summary, was) or reads_alike(entry.summary, summary):
+        return summary
+    if reads_alike(summary, was):
+        return entry.summary
+    context.notify(f"{row.id} was edited meanwhile, so it now holds both wordings.")
+    return f"{entry.summary}\n\n{summary}"
 
 
 def _check_kind_and_priority(kind: str, priority: str | None) -> None:
