@@ -27,6 +27,7 @@ class Cosine(NamedTuple):
 
     closeness: float  # in standard deviations of chance, which mean the same for any model
     centred: float  # without what all rows of the pool have in common, which orders them better
+    through_topic: float = 0.0  # how surely the row belongs to the topic that the query asks about
 
 
 class Matches:

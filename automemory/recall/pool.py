@@ -21,7 +21,7 @@ _NEIGHBOURS_EACH_WAY = 2
 _MAX_POSTINGS = 4000  # how many occurrences of terms one keyword search may go through
 _IDF_SMOOTHING = 0.5
 
-Cosines = Mapping[str, tuple[float, float]]  # by vector key, the closeness by the yardstick and the centred cosine
+Cosines = Mapping[str, tuple[float, ...]]  # by vector key, the fields of `Cosine`
 
 
 class Meaning(Protocol):

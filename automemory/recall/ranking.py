@@ -80,7 +80,8 @@ def closest_of_the_few(hits: list[Hit], matches: Matches) -> list[Hit]:
     """The entries and the suggestions that are closest in meaning or, without a model, that match best."""
 
     def closeness(hit: Hit) -> float:
-        return matches.cosines[hit.row.row].closeness if matches.cosines else hit.points
+        cosine = matches.cosines.get(hit.row.row)
+        return max(cosine.closeness, cosine.through_topic) if cosine else hit.points
 
     entries = [hit for hit in hits if hit.row.kind != Kind.LOG]
     suggested = [hit for hit in hits if hit.row.kind == Kind.LOG and hit.row.keys in matches.pool.suggested]

@@ -109,11 +109,15 @@ class Relevance:
         if row.kind not in _PERSONAL_KINDS or not self._matches.cosines:
             return 0
         query = self._matches.query
-        needed = _CLOSENESS_FOR_ADVICE if query.seeks_advice else _CLOSENESS_OTHERWISE
+        closeness = self._closeness(row)
+        needed = _CLOSENESS_OTHERWISE
+        if query.seeks_advice:
+            closeness = max(closeness, self._matches.cosines[row.row].through_topic)
+            needed = _CLOSENESS_FOR_ADVICE
         if not query.opens:
             needed += _CLOSENESS_ADDED_LATER
         needed += max(0, _best_by_chance(self._matches.pool.entries) - _best_by_chance(_FEW_ENTRIES))
-        return sigmoid(_ODDS_PER_CLOSENESS * (self._closeness(row) - needed))
+        return sigmoid(_ODDS_PER_CLOSENESS * (closeness - needed))
 
     def signals(self, hit: Hit) -> Signals:
         """Those of the query, of the words that match, of the row itself and, with a model, of its meaning."""

@@ -66,7 +66,7 @@ class _RankingSignals:
         if self._nearby_scores[row.row] or is_from_named_days(self._query, row):
             return True
         cosine = self._matches.cosines.get(row.row)
-        return cosine is not None and cosine.closeness >= _MIN_CLOSENESS
+        return cosine is not None and max(cosine.closeness, cosine.through_topic) >= _MIN_CLOSENESS
 
     def of(self, row: Row) -> Signals:
         conversation = _conversation_of(row)

@@ -53,12 +53,10 @@ def test_an_entry_does_not_hide_the_message_that_holds_the_answer(home):
 def test_a_preference_reaches_a_request_that_shares_no_word_with_it(home):
     home.configure(model=True)
     with home.memory() as memory:
-        for fact in ("I am vegetarian.", "My laptop runs Fedora.", "I cycle to the office."):
+        for fact in ("I can't eat shellfish.", "My laptop runs Fedora.", "I cycle to the office."):
             memory.store(fact)
         memory.run(["index"], finish=True)
-        assert [hit.text for hit in memory.recall("What should I cook for dinner?")] == [
-            "I am vegetarian."
-        ]
+        assert [hit.text for hit in memory.recall("Book me a restaurant")] == ["I can't eat shellfish."]
         assert memory.recall("Explain how a binary search works.") == []
 
 

@@ -45,11 +45,13 @@ class QueryVector:
         found, particular = _particular_vectors(keys, self._copies, self._yardstick)
         if not found:
             return []
-        closeness = self._yardstick.closeness(self._query_like(particular), particular)
+        query = self._query_like(particular)
+        directly = self._yardstick.closeness(query, particular)
+        closeness = np.maximum(directly, self._yardstick.through_topic(query, particular))
         return [found[position] for position in np.argsort(-closeness)[:limit]]
 
-    def cosines(self, keys: list[str]) -> dict[str, tuple[float, float]]:
-        """Each one's closeness by the yardstick, and its cosine without what all of these have in common."""
+    def cosines(self, keys: list[str]) -> dict[str, tuple[float, float, float]]:
+        """Each one's closeness by the yardstick, its cosine without what all share, and its closeness through a topic."""
         found, vectors = self._copies.load(keys)
         if not found:
             return {}
@@ -57,11 +59,14 @@ class QueryVector:
         common = vectors.sum(axis=0) / (len(found) + _MEAN_SHRINKAGE)
         centred = unit(vectors - common) @ unit(query - common)
         if self._yardstick:
-            closeness = self._yardstick.closeness(query, self._yardstick.particular(vectors))
+            particular = self._yardstick.particular(vectors)
+            closeness = self._yardstick.closeness(query, particular)
+            through_topic = self._yardstick.through_topic(query, particular)
         else:
             closeness = centred / _USUAL_SCATTER
-        pairs = zip(closeness.tolist(), centred.tolist(), strict=True)
-        return dict(zip(found, pairs, strict=True))
+            through_topic = np.zeros_like(centred)
+        measures = zip(closeness.tolist(), centred.tolist(), through_topic.tolist(), strict=True)
+        return dict(zip(found, measures, strict=True))
 
     def _query_like(self, vectors: Vectors) -> Vectors:
         query = self._search.result(_SEARCH_SECONDS).query

@@ -13,7 +13,7 @@ from automemory.embedding.embedders import Embedder, Vectors, unit
 from automemory.index.vectors.copies import VectorCopies
 from automemory.text.plain import short_hash
 
-_REFERENCE = Path(__file__).parent / "data" / "reference.txt"
+_DATA = Path(__file__).parent / "data"
 _COMMON_DIRECTIONS = 3  # These mostly tell the language, and a question from a statement.
 _MIN_SCATTER = 1e-3
 _BATCH = 32
@@ -23,13 +23,16 @@ _CACHED_MODELS = 4
 class Yardstick:
     """What one model's vectors of unrelated texts look like."""
 
-    def __init__(self, reference: Vectors) -> None:
+    def __init__(self, reference: Vectors, topics: Vectors) -> None:
+        """`topics` has two vectors for each: what people ask for, and what they say of themselves."""
         self._centre = reference.mean(axis=0)
         _, _, directions = np.linalg.svd(reference - self._centre, full_matrices=False)
         self._directions = directions[:_COMMON_DIRECTIONS]
         own = self.particular(reference)
         between_pairs = (own @ own.T)[np.triu_indices(len(own), 1)]
         self._scatter = max(float(between_pairs.std()), _MIN_SCATTER)
+        self._requests = self.particular(topics[0::2])
+        self._statements = self.particular(topics[1::2])
 
     def particular(self, vectors: Vectors) -> Vectors:
         """The unit vectors of what is particular to each text."""
@@ -41,10 +44,20 @@ class Yardstick:
         closeness: Vectors = particular @ self.particular(query) / self._scatter
         return closeness
 
+    def through_topic(self, query: Vectors, particular: Vectors) -> Vectors:
+        """How surely each vector belongs to the topic that the query asks about, on the scale of `closeness`.
+
+        "Book me a restaurant" is not close to "no shellfish", but each is close to its side of the topic of food.
+        """
+        asked = self.closeness(query, self._requests)
+        topic = int(asked.argmax())
+        stated = particular @ self._statements.T / self._scatter
+        return np.where(stated.argmax(axis=1) == topic, np.minimum(stated[:, topic], asked[topic]), 0)
+
 
 def yardstick_of(embedder: Embedder, copies: VectorCopies, *, may_embed: bool) -> Yardstick | None:
     """The model's yardstick, from reference vectors that are kept with the index. Raises UnavailableError."""
-    lines = _reference_lines()
+    lines = _lines("reference") | _lines("topics")
     found, vectors = copies.load(list(lines))
     if len(found) < len(lines):
         if not may_embed:
@@ -58,11 +71,13 @@ def yardstick_of(embedder: Embedder, copies: VectorCopies, *, may_embed: bool) -
 
 @lru_cache(maxsize=_CACHED_MODELS)
 def _from_stored(data: bytes) -> Yardstick:
-    return Yardstick(np.frombuffer(data, np.float32).reshape(len(_reference_lines()), -1))
+    references = len(_lines("reference"))
+    vectors = np.frombuffer(data, np.float32).reshape(references + len(_lines("topics")), -1)
+    return Yardstick(vectors[:references], vectors[references:])
 
 
 @cache
-def _reference_lines() -> dict[str, str]:
-    """The lines, by the keys that their vectors are kept under."""
-    lines = [line for line in _REFERENCE.read_text("utf-8").splitlines() if not line.startswith("#")]
-    return {f"reference {short_hash(line)}": line for line in lines}
+def _lines(name: str) -> dict[str, str]:
+    """The lines of a data file, by the keys that their vectors are kept under."""
+    lines = [line for line in (_DATA / f"{name}.txt").read_text("utf-8").splitlines() if not line.startswith("#")]
+    return {f"{name} {short_hash(line)}": line for line in lines}
