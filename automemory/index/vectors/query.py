@@ -51,7 +51,7 @@ class QueryVector:
         return [found[position] for position in np.argsort(-closeness)[:limit]]
 
     def cosines(self, keys: list[str]) -> dict[str, tuple[float, float, float]]:
-        """Each one's closeness by the yardstick, its cosine without what all share, and its closeness through a topic."""
+        """Each one's closeness, its cosine without what all share, and its closeness through a topic."""
         found, vectors = self._copies.load(keys)
         if not found:
             return {}
