@@ -47,8 +47,11 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
     assert (tmp_path / "automemory/bundled/hooks/openclaw/index.js").exists()
+    assert (tmp_path / "automemory/web/static/page.css").exists()
     demo = [sys.executable, "-m", "automemory", "demo"]
-    shown = subprocess.run(demo, cwd=tmp_path, env=os.environ | WITH_MINILM, check=True, capture_output=True)
+    shown = subprocess.run(
+        demo, cwd=tmp_path, env=os.environ | WITH_MINILM | {"TMPDIR": str(tmp_path)}, check=True, capture_output=True
+    )
     assert b"LEARNINGS.md" in shown.stdout
 
 

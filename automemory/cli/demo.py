@@ -1,6 +1,8 @@
 """`automemory demo`."""
 
 import os
+import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -27,21 +29,27 @@ def demo() -> None:
     Example:
       automemory demo
     """
-    from tempfile import TemporaryDirectory
+    from tempfile import mkdtemp
 
     environ = {name: value for name, value in os.environ.items() if name.startswith(_KEPT_VARIABLES)}
-    with TemporaryDirectory(prefix="automemory-demo-") as folder:
-        home = Home(Path(folder), environ)
-        Memory.write_demo(home)
-        with Memory.in_home(home, Caller(), tell) as memory:
-            report = memory.run()
-            show(f"$ automemory run\n{render_report(report, memory.settings.language)}")
-            _show_files(home)
-            show(f"\n$ automemory brief\n{memory.brief()}")
-            for query in _QUERIES:
-                _show_search(memory, query, home.root)
+    home = Home(Path(mkdtemp(prefix="automemory-demo-")), environ)
+    Memory.write_demo(home)
+    with Memory.in_home(home, Caller(), tell) as memory:
+        report = memory.run()
+        show(f"$ automemory run\n{render_report(report, memory.settings.language)}")
+        _show_files(home)
+        show(f"\n$ automemory brief\n{memory.brief()}")
+        for query in _QUERIES:
+            _show_search(memory, query, home.root)
+    show(f"\nThe scratch home stays until you delete it. To see it in your browser:\n{_page_command(home)}")
     if not report.ok:
         sys.exit(1)
+
+
+def _page_command(home: Home) -> str:
+    """After `make demo`, the program is not on the PATH yet."""
+    program = ["automemory"] if shutil.which("automemory") else [sys.executable, "-m", "automemory"]
+    return shlex.join([*program, "--home", str(home.root), "ui"])
 
 
 def _show_files(home: Home) -> None:

@@ -141,11 +141,13 @@ def test_a_damaged_index_state_is_rebuilt(home):
     assert any("messages/" in name for name in json.loads(home.read(".openclaw/.index-state.json"))["files"])
 
 
-def test_the_demo_shows_files_and_a_search(home):
-    shown = home.cli("demo", env=WITH_MINILM).stdout
+def test_the_demo_shows_files_and_a_search(home, tmp_path):
+    shown = home.cli("demo", env=WITH_MINILM | {"TMPDIR": str(tmp_path)}).stdout
     assert "workspace/.learnings/LEARNINGS.md" in shown
     assert "PostgreSQL 17" in shown.partition("$ automemory search")[2].splitlines()[1]
     assert "hunter2" not in shown
+    *_, scratch_home, command = shown.split()
+    assert (command, (tmp_path / scratch_home / "workspace").is_dir()) == ("ui", True)
 
 
 def test_ingesting_no_messages_logs_nothing(home):

@@ -104,7 +104,9 @@ def test_a_secret_in_a_hand_written_file_is_masked_everywhere(owner, home):
     pages = [owner.post(f"/memory/{action}?id={entry.id}") for action in ("pin", "forget")]
     pages += [owner.get(path) for path in ("/", "/memory?q=deploy", "/memory/profile")]
     assert [("deploy token" in page.text, KEY in page.text) for page in pages] == [(True, False)] * 5
-    assert "Saved.</p>" in opened(owner, entry)("The deploy token is in the vault.").text
+    assert "holds a secret" in pages[0].text
+    saved = opened(owner, entry)("The deploy token was [redacted], and is in the vault.").text
+    assert ("Saved.</p>" in saved, "holds a secret" in saved) == (True, False)
 
 
 def test_an_entry_shows_its_source_and_what_it_replaced(owner, home):

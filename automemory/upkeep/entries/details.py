@@ -23,6 +23,7 @@ class Details(NamedTuple):
 
     record: Record
     summary: str | None  # what `update` replaces, without secrets; None for a record that is no entry
+    hides_secret: bool  # whether the file has a secret in that summary
     file_stamp: str  # changes whenever the record's file does
     origin: str
     evidence: str  # why it was kept
@@ -54,6 +55,7 @@ def details(context: Context, record_id: str) -> Details:
     return Details(
         record=row.record,
         summary=redact(printable(entry.summary)) if entry else None,
+        hides_secret=entry is not None and redact(entry.summary) != entry.summary,
         file_stamp=str(Path(row.path).stat().st_mtime_ns),
         origin=row.origin,
         evidence=redact(entry.fields.get("evidence", "")) if entry else "",

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Form, Response
 from automemory.errors import AutomemoryError
 from automemory.memory import Memory
 from automemory.records import ENTRY_KINDS, STATUSES, Kind, Record
-from automemory.text.secrets import MARK
 from automemory.web.paging import PAGE_SIZE, Page
 from automemory.web.visit import Visit, Visiting
 
@@ -145,7 +144,6 @@ def _entry_page(
         status,
         details=details,
         form=typed or {"text": details.summary, "was": details.summary},
-        has_secret=MARK in (details.summary or ""),
         is_writable=details.record.scope in memory.scopes(writable=True),
         in_profile=any(record.id == details.record.id for record in memory.profile().entries),
     )
