@@ -106,7 +106,8 @@ def vectors_of(examples: list[Example], model: str, cache: Path) -> np.ndarray:
 def train(cache: Path) -> dict[str, np.ndarray]:
     """The weights, by the names under which the classifier looks for them."""
     rules = load_rules(Path("no-own-rules"))
-    examples = [*marked_messages(rules), *tidy_cases(rules)]
+    developed_on = history_messages(sorted((DATA / "traffic").glob("dev-*.json")), rules)
+    examples = [*marked_messages(rules), *tidy_cases(rules), *developed_on]
     histories = list(history_messages(sorted((DATA / "traffic").glob("train-*.json")), rules))
     vocabulary = vocabulary_of(examples)
     words = word_input(examples, vocabulary)

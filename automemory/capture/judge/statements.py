@@ -48,6 +48,9 @@ class Statement:
             self._normals.append(normal)
         self.all_cues: set[str] = self.context.union(*self.cues)
         self.own_sentences = self._count_own_sentences()
+        if "musing" in self.all_cues:
+            for cues in self.cues:
+                cues.add("musing")
         if self._reads_like_a_document():
             for cues in (self.all_cues, *self.cues):
                 cues.add("document")
