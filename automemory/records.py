@@ -173,7 +173,7 @@ class EntryFilter(NamedTuple):
 
     words: str = ""  # Each has to be in the entry's text or id.
     kind: str = ""
-    status: str = ""  # An entry that states none counts as pending.
+    status: str = ""  # Every entry that is not closed counts as pending.
 
 
 class Passage(NamedTuple):

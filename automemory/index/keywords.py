@@ -9,7 +9,7 @@ from typing import NamedTuple
 from automemory.index.damage import WrongSchemaError
 from automemory.index.rows import Row
 from automemory.index.schema import IS_ENTRY
-from automemory.records import ENTRY_KINDS, EntryFilter, Status
+from automemory.records import CLOSED, ENTRY_KINDS, EntryFilter, Status
 
 # Takes a JSON list as its one parameter, so that a list of any length fits one statement.
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -316,9 +316,12 @@ def _entry_condition(scopes: Sequence[str], wanted: EntryFilter) -> tuple[str, l
     """The condition for the entries that pass a filter, and its parameters."""
     conditions = [IS_ENTRY, f"scope {_IN_LIST}", f"kind {_IN_LIST}"]
     values: list[object] = [json.dumps(scopes), json.dumps([wanted.kind] if wanted.kind else ENTRY_KINDS)]
-    if wanted.status:
-        conditions.append("coalesce(status, ?) = ?")
-        values += [Status.PENDING.value, wanted.status]
+    if wanted.status == Status.PENDING:
+        conditions.append(f"coalesce(status, '') NOT {_IN_LIST}")
+        values.append(json.dumps(CLOSED))
+    elif wanted.status:
+        conditions.append("status = ?")
+        values.append(wanted.status)
     for word in wanted.words.split():
         conditions.append("instr(lower(id || ' ' || text), lower(?))")
         values.append(word)

@@ -81,6 +81,9 @@ def render(entry_id: str, kind: str, fields: Mapping[str, str], sections: Mappin
 
 def edited(file_lines: list[str], entry: Entry, fields: Mapping[str, str], sections: Mapping[str, str]) -> list[str]:
     """The entry's lines with these fields and sections set. An empty value removes a field."""
+    if "Summary" in sections and "summary" in entry.field_lines:  # Some writers have a field, which beats a section.
+        fields = {**fields, "summary": sections["Summary"]}
+        sections = {name: body for name, body in sections.items() if name != "Summary"}
     lines = file_lines[entry.span.start : entry.span.end]
     line_end = in_style_of(file_lines[0], "\n")
     if not lines[-1].endswith("\n"):

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from automemory.records import CLOSED
 from automemory.text.secrets import redact
 
 
@@ -16,6 +17,10 @@ def _when(time: str | datetime | None) -> str:
     return time.astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def _is_closed(status: str | None) -> bool:
+    return status in CLOSED
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("automemory.web"),
     autoescape=True,
@@ -25,3 +30,4 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters.update(masked=redact, when=_when)
+TEMPLATES.tests.update(closed=_is_closed)

@@ -1,8 +1,9 @@
 import html
 import re
+import shutil
 
 import pytest
-from support import days_ago
+from support import SAMPLES, days_ago
 
 FACTS = "memory/facts.md"
 KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -134,3 +135,18 @@ def test_forgetting_shows_what_will_go_and_asks_first(owner, home, entry):
     assert "Invoices" in home.read(FACTS)
     owner.post(f"/memory/forget?id={entry.id}", data={"confirmed": "true"})
     assert home.holding("Invoices go out") == []
+
+
+@pytest.mark.parametrize("sample", ["chinese", "dated", "sectioned", "standard"])
+def test_an_entry_that_another_writer_made_can_be_reworded(owner, home, sample):
+    shutil.copytree(SAMPLES / "workspaces" / sample, home.workspace)
+    for number, entry in enumerate(home.memory().list()):
+        assert home.memory().details(entry.id).summary in entry.text
+        page = opened(owner, entry)(f"Wording {number}.").text
+        assert ("Saved.</p>" in page, f">Wording {number}.</textarea>" in page) == (True, True), entry
+
+
+def test_an_entry_that_is_in_progress_counts_as_open(owner, home):
+    shutil.copytree(SAMPLES / "workspaces" / "sectioned", home.workspace)
+    page = owner.get("/memory?status=pending").text
+    assert ("rota-export" in page, "kiosk-clock" in page) == (True, False)
