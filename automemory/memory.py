@@ -479,10 +479,9 @@ class Memory:
 
     def review(self, scope: str | None = None) -> builtins.list[Record]:
         """The suggestions that wait for a decision, best first. Only the owner, in private, sees any."""
-        from automemory.capture.review.queue import reviewable_scopes, waiting
+        from automemory.capture.review.queue import reviewable_scopes, waiting_records
 
-        suggestions = self._call(waiting, reviewable_scopes(self._context, scope))
-        return [suggestion.record for suggestion in suggestions]
+        return self._call(waiting_records, reviewable_scopes(self._context, scope))
 
     def count_suggestions(self) -> dict[str, int]:
         """How many suggestions wait, by scope. The agent's projects are counted too."""

@@ -151,12 +151,15 @@ class Folder(NamedTuple):
 
     def entry_kind(self, path: str) -> str | None:
         """The usual kind of this file's entries, or None if it holds other Markdown."""
+        name = path.rpartition("/")[2].lower()
+        is_in_archive = "/.learnings/archive/" in path
+        if name not in _ENTRY_FILES and not is_in_archive:  # Most files are logs, so the cheapest test comes first.
+            return None
         if self.is_message_file(path) or self.in_note_folder(path):
             return None
-        name = os.path.basename(path).lower()
         if self.is_base and name != BASE_ENTRIES:
             return None
-        if "/.learnings/archive/" in path and not self.is_base and not name.startswith("learn"):
+        if is_in_archive and not self.is_base and not name.startswith("learn"):
             return Kind.ERROR.value
         return _ENTRY_FILES.get(name)
 

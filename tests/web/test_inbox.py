@@ -1,4 +1,4 @@
-from suggesting import entries, suggest, waiting
+from suggesting import FILE, entries, suggest, waiting
 
 TEXTS = ("The kiln is fired on Fridays.", "Glazes come from Leeds.", "工作室周一不开门。")
 
@@ -51,3 +51,10 @@ def test_a_projects_suggestions_are_reviewed_in_that_project(owner, home):
     assert TEXTS[0] in owner.get("/inbox?project=shop").text
     owner.post("/inbox/accept?project=shop", data={"ids": only})
     assert [record.scope for record in home.memory(project="shop").list()] == ["project:shop"]
+
+
+def test_a_suggestion_that_is_edited_by_hand_is_shown_as_it_is_now(owner, home):
+    suggest(home, TEXTS[0])
+    assert "Fridays.</textarea>" in owner.get("/inbox").text
+    home.write(FILE, (home.root / FILE).read_text().replace("Fridays", "Mondays"))
+    assert "Mondays.</textarea>" in owner.get("/inbox").text

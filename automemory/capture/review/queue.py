@@ -1,16 +1,20 @@
 """The suggestions that a caller may review, and the messages that they came from."""
 
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 from automemory.capture.filing import Filing
 from automemory.capture.origins import Origin
-from automemory.capture.review.suggestions import Suggestion, best_first
+from automemory.capture.review.suggestions import Suggestion
 from automemory.context import Context
-from automemory.errors import describe
-from automemory.markdown.suggestion_folder import scopes_with_suggestions
+from automemory.errors import AutomemoryError, describe
+from automemory.home import files
+from automemory.markdown.suggestion_folder import SuggestionFolder, scopes_with_suggestions
+from automemory.records import Record
 from automemory.scopes import ScopeKind
 from automemory.state.registered_transcripts import registered_transcripts
+from automemory.text.dates import now
 from automemory.text.plain import one_line
 
 _MAX_ID_CHARS = 200
@@ -24,6 +28,22 @@ class Said(NamedTuple):
     reply_before: str = ""
 
 
+class _Ranked(NamedTuple):
+    rank: float
+    suggestion: Suggestion
+    record: Record
+
+
+class _Reading(NamedTuple):
+    """A file of suggestions as this process last read it. Nobody changes the suggestions in it."""
+
+    basis: tuple[object, ...]  # It holds for as long as this stays the same.
+    ranked: list[_Ranked]
+
+
+_readings: dict[Path, _Reading] = {}
+
+
 def reviewable_scopes(context: Context, only: str | None = None) -> list[str]:
     """The scopes whose suggestions a caller sees. Anybody but the owner, in private, sees none."""
     readable = context.access.readable(only)
@@ -35,13 +55,12 @@ def reviewable_scopes(context: Context, only: str | None = None) -> list[str]:
 
 def waiting(context: Context, scopes: list[str]) -> list[Suggestion]:
     """The suggestions of these scopes, best first. A file that cannot be read is noted as a problem."""
-    filing = Filing(context.home, context.caller.agent, context.access)
-    found = []
-    for scope in scopes:
-        suggestions = filing.suggestions(scope)
-        context.problems += map(describe, suggestions.unreadable)
-        found += suggestions.waiting
-    return best_first(found)
+    return [ranked.suggestion for ranked in _best_first(context, scopes)]
+
+
+def waiting_records(context: Context, scopes: list[str]) -> list[Record]:
+    """The same suggestions, as users see them."""
+    return [ranked.record for ranked in _best_first(context, scopes)]
 
 
 def count_waiting(context: Context) -> dict[str, int]:
@@ -73,3 +92,28 @@ def source_of(context: Context, suggestion: Suggestion) -> Said:
         replies = index.said_before(message, Origin.ASSISTANT, since)
         return Said(message.text, replies[0].text if replies else "")
     return Said()
+
+
+def _best_first(context: Context, scopes: list[str]) -> list[_Ranked]:
+    found = [ranked for scope in scopes for ranked in _read(context, scope)]
+    return sorted(found, key=lambda ranked: ranked.rank, reverse=True)
+
+
+def _read(context: Context, scope: str) -> list[_Ranked]:
+    """Parsing a full file is slow, and the page asks several times for each screen, so the result is kept."""
+    path = SuggestionFolder.of(context.home.root, scope).path
+    try:
+        content = files.read_bytes(path)
+    except (OSError, AutomemoryError) as error:
+        context.problems.append(describe(error))
+        return []
+    minute = now().replace(second=0, microsecond=0)  # Ranks fade and suggestions expire as time goes by.
+    basis = (content, minute, context.settings.capture.suggestion_days)
+    if path in _readings and _readings[path].basis == basis:
+        return _readings[path].ranked
+    suggestions = Filing(context.home, context.caller.agent, context.access).suggestions(scope)
+    context.problems += map(describe, suggestions.unreadable)
+    ranked = [_Ranked(one.rank(), one, one.record) for one in suggestions.waiting]
+    if not suggestions.unreadable:
+        _readings[path] = _Reading(basis, ranked)
+    return ranked
