@@ -150,6 +150,10 @@ class Memory:
         """Do not say which settings have no effect, because the caller has been told or cannot mend them."""
         self._has_warned = True
 
+    def look_once(self) -> None:
+        """Compare the files with the index only once. This is for a caller that reads several things, and closes."""
+        self._context.indexes.looks_once = True
+
     def can_read(self, scope: str) -> bool:
         """Whether this caller reads a scope without naming it."""
         return scope in self._context.access.readable()

@@ -39,6 +39,7 @@ class Indexes:
     ) -> None:
         """Files that cannot be read are added to `problems`. A `dry_run` works on a copy in memory."""
         self.uses_vectors = uses_vectors  # whether this process may load the model and open the vector store
+        self.looks_once = False  # whether the files are compared with the index only once, and not for each call
         self._home = home
         self._agent = agent
         self._settings = home.config.settings(agent)
@@ -47,6 +48,9 @@ class Indexes:
         self._dry_run = dry_run
         self._path = home.data_folder / "index" / "index.sqlite"
         self._keywords: KeywordIndex | None = None
+        # With `looks_once`: the problems of the scopes that are in step, wholly or in their entries.
+        self._in_step: dict[frozenset[str], list[str]] = {}
+        self._entries_in_step: dict[frozenset[str], list[str]] = {}
         self._embedders: dict[bool, Embedder] = {}  # by `may_wait`
         self._shared_store: SharedStore | None = None
 
@@ -60,15 +64,27 @@ class Indexes:
 
     def keywords(self, scopes: list[str], seconds: float | None = None) -> KeywordIndex:
         """The keyword index, brought in step with the files of these scopes for at most `seconds`."""
+        key = frozenset(scopes)
+        if key in self._in_step:
+            self._note_problems(self._in_step[key])
+            return self.stored_keywords
         result = refresh(self.stored_keywords, self._home, scopes, seconds)
         self._note_problems(result.problems)
         if result.unfinished:
             self._notify("Older files are not indexed yet; `automemory index` finishes that.")
+        elif self.looks_once:
+            self._in_step[key] = self._entries_in_step[key] = result.problems
         return self.stored_keywords
 
     def entry_keywords(self, scopes: list[str]) -> KeywordIndex:
         """The keyword index, with only the entries of these scopes brought in step, which is quicker."""
-        self._note_problems(refresh_entries(self.stored_keywords, self._home, scopes))
+        key = frozenset(scopes)
+        problems = self._entries_in_step.get(key)
+        if problems is None:
+            problems = refresh_entries(self.stored_keywords, self._home, scopes)
+        if self.looks_once:
+            self._entries_in_step[key] = problems
+        self._note_problems(problems)
         return self.stored_keywords
 
     def embedder(self, may_wait: bool) -> "Embedder":
@@ -124,7 +140,8 @@ class Indexes:
         except OSError as error:
             raise AutomemoryError(describe(error)) from error
         finally:
-            self._close_keywords()
+            if not self.looks_once:
+                self._close_keywords()
 
     def close(self) -> None:
         """Close the database, and give up this call's share in the vector store."""
@@ -174,6 +191,8 @@ class Indexes:
         if self._keywords:
             self._keywords.database.close()
         self._keywords = None
+        self._in_step.clear()
+        self._entries_in_step.clear()
 
     def _open_database(self) -> sqlite3.Connection:
         try:

@@ -62,6 +62,8 @@ class Visit:
         self.home.check_agent(self.agent)
         caller = caller_of(self.home, self.agent, project=self.project)
         memory = Memory.in_home(self.home, caller, _log.info, vectors=vectors)
+        if self.request.method == "GET":
+            memory.look_once()
         self._opened.append(memory)
         return memory
 

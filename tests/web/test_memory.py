@@ -150,3 +150,11 @@ def test_an_entry_that_is_in_progress_counts_as_open(owner, home):
     shutil.copytree(SAMPLES / "workspaces" / "sectioned", home.workspace)
     page = owner.get("/memory?status=pending").text
     assert ("rota-export" in page, "kiosk-clock" in page) == (True, False)
+
+
+def test_each_reload_shows_the_file_as_it_is_and_names_one_that_cannot_be_read(owner, home, entry):
+    assert "on the 3rd" in owner.get("/memory").text
+    edit_by_hand(home, "3rd", "4th")
+    home.write("workspace/.learnings/ERRORS.md", b"\xff\x00\xff")
+    page = owner.get("/memory").text
+    assert ("on the 4th" in page, "ERRORS.md" in page) == (True, True)
