@@ -84,7 +84,9 @@ def browse(context: Context, wanted: EntryFilter, scope: str | None, start: int,
     scopes = context.access.readable(scope)
     index = context.indexes.entry_keywords(scopes)
     total = index.count_entries(scopes, wanted)
-    rows = index.entry_page(scopes, wanted, min(start, total), min(size or total, total))
+    if start >= total:
+        return Listing([], total)
+    rows = index.entry_page(scopes, wanted, start, min(size or total, total))
     return Listing([row.record for row in rows if not context.access.expired(row.scope, row.time)], total)
 
 
