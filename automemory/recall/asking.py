@@ -14,6 +14,7 @@ _MIN_PASTE_LINES = 5
 _MIN_PASTE_CHARS = 700
 _MAX_REMARK_CHARS = 300
 _MAX_QUESTIONS = 4
+_MIN_LISTED = 3
 _MIN_QUESTION_UNITS = 2
 
 _FENCED = r"(?s)```.*?(?:```|$)"
@@ -21,6 +22,7 @@ _ERROR_LINE = r"(?i)\b(?:\w*error|\w*exception|fatal|failed|denied|refused|not f
 # A line that a program wrote: it starts with a time, a prompt, a bracket, an indent or a `name:`.
 _PROGRAM_LINE = r"\s|[\d\[{}<$#|>*-]|[\w./-]+(?:\[\d+\])?: "
 _AFTER_SENTENCE = r"(?<=[.!?])\s+|(?<=[。！？])"
+_INTRODUCTION = r"^[^:：?？]{1,30}(?:: |：)"  # such as "Three things:"
 _BETWEEN_QUESTIONS = r"(?<=\?)\s+|(?<=？)|[,;:]\s+(?:and\s+)?|[，；：]"
 
 
@@ -79,8 +81,12 @@ def _is_follow_up(text: str) -> bool:
 
 def _questions_in(text: str) -> list[str]:
     """Several questions in one prompt are looked up one by one, since no line answers them all."""
-    clauses = re.split(_BETWEEN_QUESTIONS, text)
-    questions = [clause for clause in clauses if is_question(clause) and len(units(clause)) >= _MIN_QUESTION_UNITS]
+    listed = re.sub(_INTRODUCTION, "", text)
+    clauses = [clause for clause in re.split(_BETWEEN_QUESTIONS, listed) if len(units(clause)) >= _MIN_QUESTION_UNITS]
+    questions = [clause for clause in clauses if is_question(clause)]
+    is_list = len(clauses) >= _MIN_LISTED and (len(questions) > 1 or asks_for_memory(text))
+    if is_list and len(clauses) <= _MAX_QUESTIONS:
+        return [clause if is_question(clause) else f"{clause}?" for clause in clauses]
     if 1 < len(questions) <= _MAX_QUESTIONS:
         return questions
     return [text]

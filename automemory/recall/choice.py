@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
 from automemory.index.rows import Row
+from automemory.recall.changed import without_changed
 from automemory.recall.duplicates import entries_by_key
 from automemory.recall.excerpts import excerpt
 from automemory.recall.hits import DIGEST_ORIGIN, Hit
@@ -36,6 +37,7 @@ def helpful(
     wanted = sorted(
         filter(is_wanted, hits), key=lambda hit: (hit.signals.get("rerank", 0), hit.relevance), reverse=True
     )
+    wanted = without_changed(wanted, query)
     wanted_entries = entries_by_key(wanted)
     line_chars = min(LINE_CHARS, max(1, settings.max_chars))
     cut = []

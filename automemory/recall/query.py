@@ -43,7 +43,7 @@ def read_query(text: str, now: datetime, *, opens: bool = True) -> Query:
     """Take a question apart. Its dates count back from `now`."""
     text = printable(_both_ends(text)).strip()
     spaced = spaced_words(text)
-    asks_memory = _holds_any(spaced, "asks_memory")
+    asks_memory = holds_any(spaced, "asks_memory")
     span, subject = named_span(text, now.date())
     if asks_memory:
         subject = _without_memory_words(subject)
@@ -60,13 +60,13 @@ def read_query(text: str, now: datetime, *, opens: bool = True) -> Query:
         text=text,
         terms=_rarest_terms(searched),
         between=_timestamps(span),
-        asks_when=_holds_any(spaced, "when"),
+        asks_when=holds_any(spaced, "when"),
         asks_memory=asks_memory,
-        personal=_holds_any(spaced, "personal"),
+        personal=holds_any(spaced, "personal"),
         is_question=is_question(text),
-        is_general=_holds_any(spaced, "general"),
-        seeks_advice=_holds_any(spaced, "advice"),
-        refers_back=_holds_any(spaced, "known"),
+        is_general=holds_any(spaced, "general"),
+        seeks_advice=holds_any(spaced, "advice"),
+        refers_back=holds_any(spaced, "known"),
         words=len(spaced.split()),
         opens=opens,
     )
@@ -77,12 +77,12 @@ def is_question(text: str) -> bool:
     if re.search(_QUESTION_MARK, text):
         return True
     spaced = spaced_words(text)
-    return spaced.startswith(tuple(map(as_phrase, words("question_starts")))) or _holds_any(spaced, "question_words")
+    return spaced.startswith(tuple(map(as_phrase, words("question_starts")))) or holds_any(spaced, "question_words")
 
 
 def asks_for_memory(text: str) -> bool:
     """Whether a text speaks of remembering, or of what was said before."""
-    return _holds_any(spaced_words(text), "asks_memory")
+    return holds_any(spaced_words(text), "asks_memory")
 
 
 def _both_ends(text: str) -> str:
@@ -93,7 +93,8 @@ def _both_ends(text: str) -> str:
     return f"{text[:half]} {text[-half:]}"
 
 
-def _holds_any(spaced: str, group: str) -> bool:
+def holds_any(spaced: str, group: str) -> bool:
+    """Whether the `spaced_words` of a text hold a phrase of a group in `words.txt`."""
     return any(as_phrase(phrase) in spaced for phrase in words(group))
 
 

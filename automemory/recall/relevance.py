@@ -27,12 +27,13 @@ _MAX_POINTS_BEHIND = 6
 _MAX_COUNTED_WORDS = 60
 # How close an entry must be for its meaning alone to be enough, in a store of few entries. In a conversation that is
 # under way, most prompts are about the work in hand.
-_CLOSENESS_FOR_ADVICE = 2.25
+_CLOSENESS_FOR_ADVICE = 2.5
 _CLOSENESS_OTHERWISE = 3.2
 _CLOSENESS_ADDED_LATER = 0.6
 _FEW_ENTRIES = 25
 _ODDS_PER_CLOSENESS = 1.5
 _PERSONAL_KINDS = (Kind.FACT, Kind.CORRECTION, Kind.LEARNING, Kind.PRACTICE)
+_OPENING_QUESTION_ODDS = 0.6  # Nothing in the conversation can answer such a question, so silence costs more.
 _RARE_ROWS = 3  # A term in more rows than this is a topic of the history, and singles none of them out.
 # A Chinese word is about three terms, and a pair with a stop word in it is rarely a word.
 _CHINESE_TERM_SHARE = 0.5
@@ -53,11 +54,11 @@ class Network(NamedTuple):
     hidden: list[list[float]]
     output: list[float]
 
-    def chance(self, signals: Signals) -> float:
-        """From 0 to 1."""
+    def chance(self, signals: Signals, boldness: float = 0) -> float:
+        """From 0 to 1. `boldness` is added to the log odds."""
         inputs = [signals[name] for name in self.signals]
         units = [max(0.0, _weighted_sum(weights, inputs)) for weights in self.hidden]
-        return sigmoid(_weighted_sum(self.output, inputs + units))
+        return sigmoid(_weighted_sum(self.output, inputs + units) + boldness)
 
 
 def lane_of(row: Row) -> Lane:
@@ -102,7 +103,9 @@ class Relevance:
         query = self._matches.query
         if query.between and not query.terms:
             return _RELEVANCE_OF_ASKED_DAY if is_from_named_days(query, hit.row) else 0
-        return max(networks[lane_of(hit.row)].chance(self.signals(hit)), self.chance_by_meaning(hit.row))
+        boldness = _OPENING_QUESTION_ODDS if query.opens and query.is_question and not query.is_general else 0
+        by_network = networks[lane_of(hit.row)].chance(self.signals(hit), boldness)
+        return max(by_network, self.chance_by_meaning(hit.row))
 
     def chance_by_meaning(self, row: Row) -> float:
         """A preference seldom shares a word with the request that it should shape, so its meaning alone may do."""

@@ -1,6 +1,7 @@
 """Recall speaks when it helps: entries by their meaning, messages when asked, and nothing for a follow-up."""
 
 import pytest
+from support import days_ago
 
 from automemory.recall.asking import subjects_of
 
@@ -79,3 +80,14 @@ def test_a_model_whose_cosines_are_all_high_recalls_no_more(home, hosted):
         assert len(memory.recall("What is the kiln code?")) == 1
         unrelated = ["Who painted Guernica?", "Explain quicksort briefly", "Name three African rivers"]
         assert [prompt for prompt in unrelated if memory.recall(prompt)] == []
+
+
+def test_a_message_whose_value_was_changed_later_is_left_out_unless_it_is_asked_for(home):
+    home.captured("Set it up.", ("assistant", "The wiki dashboard is on port 3300."), at=days_ago(9))
+    home.captured("Sort that out.", ("assistant", "The wiki dashboard is now on port 3450."), session="s2")
+
+    def ports(prompt):
+        return [port for port in ("3300", "3450") if any(port in hit.text for hit in home.memory().recall(prompt))]
+
+    assert ports("Which port is the wiki dashboard on?") == ["3450"]
+    assert "3300" in ports("Which port was the wiki dashboard on before?")
