@@ -18,7 +18,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# OPENCLAW=2026.3.24 runs the same story on the March release.
+# OPENCLAW=2026.6.35, 2026.4.1 or 2026.3.24 runs the same story on that release.
 test-openclaw: .venv/dev $(HOSTS)/$(OPENCLAW)/done
 	PATH="$(CURDIR)/$(HOSTS)/$(OPENCLAW)/node_modules/.bin:$(CURDIR)/$(HOSTS)/node/bin:$$PATH" $(BIN)/pytest -q -m openclaw
 

@@ -17,6 +17,7 @@ from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError
 from automemory.home.access import is_owner
 from automemory.home.home import Home
+from automemory.home.zone import follow_owners_zone
 from automemory.paths import find_home, project_of
 from automemory.records import STEPS, Caller, Check, EntryFilter, Kind, Record, Report, Step
 from automemory.remote.service_client import ServiceClient, ask_or_do
@@ -88,6 +89,7 @@ class Memory:
         """
         opened = Home(Path(find_home(home)), os.environ)
         opened.check_agent(agent)
+        follow_owners_zone(opened.openclaw_config)
         caller = caller_of(opened, agent, session=session, user=user, project=project, group=group, owner=owner)
         self._context = Context(opened, caller, notify or _log_warning, vectors=vectors)
 
@@ -107,6 +109,7 @@ class Memory:
         A memory `in_server` never asks the service, and leaves embedding and sending to the background.
         `granted_scopes` is for the hub, where a key and not the settings says what may be read.
         """
+        follow_owners_zone(home.openclaw_config)
         context = Context(home, caller, notify, vectors=vectors, in_server=in_server, granted_scopes=granted_scopes)
         return cls.from_context(context)
 
@@ -145,6 +148,11 @@ class Memory:
     def enabled(self) -> bool:
         """Whether memory is on for this agent."""
         return self._context.access.enabled
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the caller is the owner, in a chat that nobody else reads."""
+        return self._context.caller.private
 
     def skip_settings_warnings(self) -> None:
         """Do not say which settings have no effect, because the caller has been told or cannot mend them."""

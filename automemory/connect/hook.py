@@ -119,6 +119,8 @@ class _Hook:
         note_fired(self._home, self._host.name, event.name)
         if event.action == HookAction.TOOL:
             return self._call_tool()
+        if event.action == HookAction.COMMAND:
+            return self._answer_command()
         if self._host.name not in BUILT_IN_HOSTS:
             self._connect_host()
         if event.transcript:
@@ -147,6 +149,12 @@ class _Hook:
         self._deadline.cancel()  # the agent asked, and the host limits the wait
         event = self._event
         return call_tool(self._home, event.caller, event.tool, event.arguments, self._notify).text
+
+    def _answer_command(self) -> str:
+        from automemory.connect.chat_command import answer_command
+
+        self._deadline.cancel()  # no turn is waiting, and the host limits the wait
+        return answer_command(self._home, self._event.caller, self._event.prompt)
 
     def _connect_host(self) -> None:
         """A hook that was set up by hand gets its conversations captured too."""

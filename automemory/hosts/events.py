@@ -35,6 +35,7 @@ class HookAction(StrEnum):
     CAPTURE = "capture"  # a turn has ended
     RESET = "reset"  # the conversation was cleared or compacted, and has lost what we injected
     TOOL = "tool"  # the agent calls one of our tools
+    COMMAND = "command"  # someone has sent our chat command
 
 
 class Event:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home.home import Home
+from automemory.home.zone import stated_zone
 from automemory.memory import Memory, caller_of
 from automemory.remote.service_client import Method, build_stamp
 from automemory.service.control import State
@@ -78,7 +79,7 @@ class _Handler(socketserver.StreamRequestHandler):
         if request.method in _ABOUT_THE_SERVICE:
             self._send(result=state, problems=[])
             return
-        same_zone = request.environ.get("TZ") == os.environ.get("TZ")  # The zone decides which day a turn belongs to.
+        same_zone = stated_zone(request.environ) == stated_zone(os.environ)  # It decides which day a turn belongs to.
         if request.build != self.server.build or not same_zone:
             return
         jobs = self.server.jobs

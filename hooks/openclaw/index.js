@@ -1,4 +1,4 @@
-// Passes OpenClaw's hooks and tool calls on to `automemory hook openclaw`, which makes every decision.
+// Passes OpenClaw's hooks, tool calls and chat command on to `automemory hook openclaw`, which makes every decision.
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { failureIn } from "./failures.js";
@@ -6,9 +6,11 @@ import { failureIn } from "./failures.js";
 const TOOLS = JSON.parse(readFileSync(new URL("./tools.json", import.meta.url), "utf8"));
 const CONTEXT = [
   "agentId", "sessionKey", "sessionId", "trigger", "inputProvenance", "senderId", "requesterSenderId", "senderIsOwner",
+  "isAuthorizedSender", "gatewayClientScopes", "from", "to",
 ];
 const HOOK_MS = 10_000;
 const TOOL_MS = 60_000;
+const NO_ANSWER = "Error: automemory did not answer. `automemory doctor` says why.";
 const FIX_MS = 5_000;
 const FIX_BLOCK = /^<automemory-recall>\n[^]{1,10000}\n<\/automemory-recall>$/;
 const MAX_RESULT_BLOCKS = 200; // The host discards a result that has more.
@@ -34,6 +36,13 @@ function turnOf({ sessionKey, runId }) {
 
 function toldOf(ctx) {
   return Object.fromEntries(CONTEXT.map((name) => [name, ctx?.[name]]));
+}
+
+/** An older release tells a command neither its agent nor its conversation, so its router is asked. */
+function agentOf(api, { agentId, sessionKey, config, channel, accountId, senderId }) {
+  if (agentId || sessionKey) return agentId;
+  const peer = { kind: "direct", id: senderId };
+  return api.runtime?.channel?.routing?.resolveAgentRoute({ cfg: config, channel, accountId, peer }).agentId;
 }
 
 export default {
@@ -82,6 +91,16 @@ export default {
     for (const hook of ["before_reset", "after_compaction", ...(autoCapture ? ["agent_end"] : [])]) {
       api.on(hook, (_event, ctx) => void call(hook, {}, ctx));
     }
+    api.registerCommand?.({
+      name: "memory",
+      description: "See, review, pin and forget what is remembered",
+      acceptsArgs: true,
+      requiredScopes: ["operator.admin"], // Older releases ignore this, so automemory checks the sender too.
+      handler: async (ctx) => {
+        const reply = await call("command", { args: ctx.args }, { ...ctx, agentId: agentOf(api, ctx) }, TOOL_MS);
+        return { text: reply?.text ?? NO_ANSWER };
+      },
+    });
     for (const { name, description, parameters } of TOOLS.filter((tool) => teamTools || !tool.team)) {
       const tool = (ctx) => ({
         name,
@@ -90,7 +109,7 @@ export default {
         parameters,
         execute: async (_id, params) => {
           const reply = await call("tool", { name, params }, ctx, TOOL_MS);
-          const text = reply?.text ?? "Error: automemory did not answer. `automemory doctor` says why.";
+          const text = reply?.text ?? NO_ANSWER;
           return { content: [{ type: "text", text }], details: {} };
         },
       });

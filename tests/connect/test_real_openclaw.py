@@ -10,7 +10,7 @@ import pytest
 from suggesting import suggest_logged
 from support import free_port, wait_until
 
-from automemory.hosts.openclaw.schedule import uses_heartbeat_file
+from automemory.hosts.openclaw.release import Release
 
 pytestmark = pytest.mark.openclaw
 QUIET = {
@@ -20,6 +20,7 @@ QUIET = {
 # The March gateway asks for prices at start, and has no switch for that.
 LOOPBACK_ONLY = """const real = globalThis.fetch;
 globalThis.fetch = (to, ...rest) => new URL(to.url ?? to).hostname === "127.0.0.1" ? real(to, ...rest) : Promise.reject(new Error("offline"));"""
+LAST_OLDER_RELEASE = (2026, 6)  # Up to here, the settings have another shape.
 CORRECTION = "That's wrong, the kiln fires at cone 6, not cone 10."
 RULE = "From now on, always give weights in grams."
 FAILURE = "Error: KILN_TOKEN is not set in the environment"
@@ -62,10 +63,10 @@ def scripted(_, body):
     return "".join(f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"]).encode()
 
 
-def configuration(home, port, model_url, march):
+def configuration(home, port, model_url, older):
     model = {"id": "scripted", "name": "Scripted", "contextWindow": 200000, "maxTokens": 4096}
     agents = {"main": {"default": True, "workspace": str(home.workspace)}, "other": {}}
-    roster = {"list": [{"id": name, **row} for name, row in agents.items()]} if march else {"entries": agents}
+    roster = {"list": [{"id": name, **row} for name, row in agents.items()]} if older else {"entries": agents}
     config = {
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},
@@ -93,7 +94,7 @@ def configuration(home, port, model_url, march):
             **roster,
         },
     }
-    if not march:
+    if not older:
         config |= {"telemetry": {"enabled": False}, "memory": {"search": {"provider": "none"}}}
         config["models"]["catalogRefresh"] = {"enabled": False}
     return json.dumps(config)
@@ -118,8 +119,9 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     for name, value in {**QUIET, "TMPDIR": str(tmp_path), "NODE_OPTIONS": f"--require={tmp_path}/offline.cjs"}.items():
         monkeypatch.setenv(name, value)
     home.configure("service.autostart = true\nrecall.deadline_seconds = 8", model=True)
-    march = uses_heartbeat_file(home.root)
-    home.write("openclaw.json", configuration(home, port, model.url, march))
+    release = Release(home.root)
+    older = release.month <= LAST_OLDER_RELEASE
+    home.write("openclaw.json", configuration(home, port, model.url, older))
 
     def gateway():
         process = spawn(["openclaw", "gateway", "run"], port)
@@ -131,7 +133,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
         before = len(model.requests)
         key = f"agent:{agent}:{session}"
         command = ["agent", "--session-key", key, "--message", text]
-        if march:  # its `agent` command cannot name a conversation
+        if older:  # its `agent` command cannot name a conversation
             asked = {"sessionKey": key, "message": text, "idempotencyKey": os.urandom(8).hex()}
             command = [
                 "gateway",
@@ -149,7 +151,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     first = gateway()
     home.cli("install", "openclaw")
     assert [step.split()[1] for step in home.json("install", "openclaw", "--dry-run")["steps"]] == (
-        [] if march else ["cron"]
+        ["cron"] if release.cron().runs_programs else []
     )
     first.terminate()
     first.wait()
@@ -176,7 +178,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     results = contents(turn("four", "Please use your tool, and run the script."), "tool")
     assert "cone 6" in results
     assert FAILURE in results
-    if not march:  # it lets no plugin add to a tool's result
+    if release.month >= LAST_OLDER_RELEASE:  # earlier ones let no plugin add to a tool's result
         assert FIX in results.partition(FAILURE)[2], "a known fix, in the turn in which the call fails"
         assert "fix" in [line.reason for shown in home.memory().injected() for line in shown.lines]
 
@@ -188,7 +190,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     ]
     assert [line.text for line in home.memory().list("log") if "cone 6" in line.text] == [CORRECTION]
 
-    if not march:  # it has no `openclaw infer`
+    if not older:  # their `openclaw infer` is missing, or takes other options
         review_an_aside(home, model, turn)
 
     home.cli("doctor")

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 
 from automemory.home.home import Home
+from automemory.home.zone import ZONE_KEY, is_known_zone
 from automemory.hosts.failed_check import failed_check
 from automemory.hosts.openclaw import NAME
 from automemory.hosts.openclaw.plugin import ENTRY, PLUGIN_ID, is_registered, plugin_folder, plugin_is_current
@@ -13,12 +14,20 @@ from automemory.state.activity import last_fired
 
 def plugin_checks(home: Home) -> Iterator[Check]:
     """Yield each fault of the plugin, or a warning if OpenClaw is in use without it."""
+    yield from _zone_checks(home)
     if is_registered(home):
         yield from _permission_checks(home)
         yield from _file_checks(home)
     elif home.openclaw_config.exists and not last_fired(str(home.root), NAME):
         detail = "the plugin is not installed, so nothing is recalled"
         yield Check(name=NAME, status="warn", detail=detail, fix=f"automemory install {NAME}")
+
+
+def _zone_checks(home: Home) -> Iterator[Check]:
+    zone = home.openclaw_config.value(ZONE_KEY)
+    if zone and not is_known_zone(str(zone)):
+        detail = f"this system does not know the time zone {zone!r}, so days follow its own"
+        yield Check(name=NAME, status="warn", detail=detail, fix=f"correct {ZONE_KEY}, or install the system's tzdata")
 
 
 def _permission_checks(home: Home) -> Iterator[Check]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from automemory.hosts.events import Event, HookAction
-from automemory.hosts.openclaw import sessions
+from automemory.hosts.openclaw import command_sender, sessions
 from automemory.text.envelopes import Envelope
 
 TYPE_CHECKING = False
@@ -16,6 +16,7 @@ _ACTIONS = {
     "agent_end": HookAction.CAPTURE,
     "before_reset": HookAction.RESET,
     "after_compaction": HookAction.RESET,
+    "command": HookAction.COMMAND,
     "tool": HookAction.TOOL,
     "tool_result": HookAction.FAILURE,  # The plugin sends only those that failed.
 }
@@ -43,14 +44,18 @@ def read_event(payload: Json) -> Event:
     if action == HookAction.TOOL:
         event.tool = details["name"]
         event.arguments = details.get("params") or {}
+    if action == HookAction.COMMAND:
+        event.prompt = details.get("args") or ""
+        event.caller["owner"] = command_sender.is_owner(context)
+        event.caller["group"] = command_sender.is_group(context)
     if not payload.get("capture", True):  # the plugin's autoCapture is off
         event.captures = False
     return event
 
 
 def reply(event: Event, text: str) -> Json:
-    """A tool's result or an addition to one, or what goes before the prompt and into the system prompt."""
-    if event.action in (HookAction.TOOL, HookAction.FAILURE):
+    """The text for a command or a tool's result, or what goes before the prompt and into the system prompt."""
+    if event.action in (HookAction.TOOL, HookAction.FAILURE, HookAction.COMMAND):
         return {"text": text}
     parts = {"prependContext": text, "appendSystemContext": event.profile}
     return {field: part for field, part in parts.items() if part}

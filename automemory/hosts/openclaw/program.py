@@ -40,6 +40,8 @@ def run_openclaw(root: Path, *arguments: str) -> str:
     said = " ".join(output.split())[-_SHOWN_OUTPUT_CHARS:]
     if arguments[0] == "cron":
         advice = "Cron needs a running gateway: start it and run this again."
+        if "pairing required" in output:
+            advice = "OpenClaw wants your approval first: see `openclaw devices list`, approve, and run this again."
         raise AutomemoryError(f"{shown} failed. {advice} It said: {said}")
     raise AutomemoryError(f"{shown} failed. It said: {said}")
 

@@ -1,11 +1,11 @@
-"""Has OpenClaw run the routine: through a cron job or, up to the March release, through HEARTBEAT.md."""
+"""Has OpenClaw run the routine: through a cron job or, where a job cannot run a program, through HEARTBEAT.md."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from automemory.errors import AutomemoryError
 from automemory.home import files
@@ -18,19 +18,12 @@ from automemory.remote.launch import command
 
 _JOB_NAME = "automemory-routine"
 _HEARTBEAT_FILE = "HEARTBEAT.md"
-_VERSION = re.compile(r"(?P<year>20\d\d)\.(?P<month>\d+)\.")
-_LAST_WITH_HEARTBEAT_FILE = (2026, 3)
-_SHOWN_OUTPUT_CHARS = 80
 
 
-def uses_heartbeat_file(root: Path) -> bool:
-    """Whether the installed OpenClaw is the March release or an older one."""
-    output = run_openclaw(root, "--version")
-    version = _VERSION.search(output)
-    if not version:
-        raise AutomemoryError(f"cannot tell OpenClaw's version from {output[:_SHOWN_OUTPUT_CHARS]!r}.")
-    release = (int(version["year"]), int(version["month"]))
-    return release <= _LAST_WITH_HEARTBEAT_FILE
+class _Job(NamedTuple):
+    id: str
+    argv: list[str] | None
+    created: int
 
 
 def add_heartbeat_blocks(home: Home) -> Iterator[Action]:
@@ -55,12 +48,15 @@ def remove_heartbeat_blocks(home: Home) -> Iterator[Action]:
             yield Action(f"remove our block from {path}", partial(files.rewrite, path, blocks.without_block))
 
 
-def add_cron_job(home: Home) -> Action:
-    """The step that adds the hourly job. Its declaration key makes adding it again change nothing."""
-    argv = json.dumps(command(str(home.root), "run", "--all"), ensure_ascii=False)
-    agent = _agents(home)[0]
-    options = ["--name", _JOB_NAME, "--every", "1h", "--agent", agent, "--command-argv", argv, "--no-deliver"]
-    return command_action(home.root, "cron", "add", *options, "--declaration-key", _JOB_NAME, "--json")
+def add_cron_job(home: Home, takes_declaration_key: bool) -> Action:
+    """The step that adds the hourly job. Taking it again leaves one job."""
+    argv = command(str(home.root), "run", "--all")
+    options = ["--name", _JOB_NAME, "--every", "1h", "--agent", _agents(home)[0]]
+    options += ["--command-argv", json.dumps(argv, ensure_ascii=False), "--no-deliver"]
+    if takes_declaration_key:
+        options += ["--declaration-key", _JOB_NAME]
+    adding = command_action(home.root, "cron", "add", *options, "--json")
+    return Action(adding.description, partial(_ensure_job, home.root, argv, adding))
 
 
 def remove_cron_job(root: Path) -> Action:
@@ -68,7 +64,23 @@ def remove_cron_job(root: Path) -> Action:
     return Action(f"remove the cron job {_JOB_NAME}", partial(_remove_jobs, root))
 
 
+def _ensure_job(root: Path, argv: list[str], adding: Action) -> None:
+    """Add the job, and keep only the oldest that runs this command.
+
+    Looking first would not do: some releases grant their command line only the rights that its first call needs.
+    """
+    adding.do()
+    jobs = sorted(_our_jobs(root), key=lambda job: (job.argv != argv, job.created))
+    for job in jobs[1:]:
+        run_openclaw(root, "cron", "rm", job.id)
+
+
 def _remove_jobs(root: Path) -> None:
+    for job in _our_jobs(root):
+        run_openclaw(root, "cron", "rm", job.id)
+
+
+def _our_jobs(root: Path) -> list[_Job]:
     output = run_openclaw(root, "cron", "list", "--all", "--json")
     try:
         start = output.index("{")  # other text can stand before and after the JSON
@@ -77,9 +89,8 @@ def _remove_jobs(root: Path) -> None:
     except (ValueError, KeyError):
         message = f"cannot read the list of cron jobs. Remove {_JOB_NAME} with `openclaw cron rm`."
         raise AutomemoryError(message) from None
-    for job in jobs:
-        if job.get("name") == _JOB_NAME:
-            run_openclaw(root, "cron", "rm", job["id"])
+    ours = [job for job in jobs if job.get("name") == _JOB_NAME]
+    return [_Job(job["id"], job.get("payload", {}).get("argv"), job.get("createdAtMs", 0)) for job in ours]
 
 
 def _agents(home: Home) -> list[str]:

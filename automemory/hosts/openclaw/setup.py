@@ -15,6 +15,7 @@ from automemory.hosts.openclaw.plugin import (
     plugin_is_current,
 )
 from automemory.hosts.openclaw.program import set_action, unset_action
+from automemory.hosts.openclaw.release import Release
 from automemory.hosts.plan import Action, back_up
 from automemory.hosts.tool_specs import tool_specs
 from automemory.remote.launch import command
@@ -27,22 +28,24 @@ _EXTRA_TOOLS = "tools.alsoAllow"
 
 def install_plan(home: Home) -> list[Action]:
     """Copy the plugin, register it, and schedule the routine. What is already in place is left out."""
-    uses_heartbeat_file = schedule.uses_heartbeat_file(home.root)
+    release = Release(home.root)
     config = home.openclaw_config
     plan = []
     if not plugin_is_current(home):
         plan.append(Action(f"copy the plugin to {plugin_folder(home)}", partial(copy_plugin, home)))
 
-    wanted = _wanted_settings(home, uses_heartbeat_file)
+    wanted = _wanted_settings(home, release.has_conversation_permission())
     changes = [set_action(home.root, key, value) for key, value in wanted.items() if config.value(key) != value]
     if changes and not is_registered(home):
         plan += back_up(config.path)
     plan += changes
 
-    if uses_heartbeat_file:
-        plan += schedule.add_heartbeat_blocks(home)
+    cron = release.cron()
+    if cron.runs_programs:
+        plan.append(schedule.add_cron_job(home, cron.takes_declaration_key))
+        plan += schedule.remove_heartbeat_blocks(home)
     else:
-        plan.append(schedule.add_cron_job(home))
+        plan += schedule.add_heartbeat_blocks(home)
     return plan
 
 
@@ -56,13 +59,13 @@ def uninstall_plan(home: Home) -> list[Action]:
         plan.append(unset_action(home.root, ENTRY))
     plan += _remove_list_items(home)
     plan += schedule.remove_heartbeat_blocks(home)
-    if not schedule.uses_heartbeat_file(home.root):
+    if Release(home.root).cron().runs_programs:
         plan.append(schedule.remove_cron_job(home.root))
     plan.append(Action(f"remove {folder}", partial(shutil.rmtree, folder, ignore_errors=True)))
     return plan
 
 
-def _wanted_settings(home: Home, uses_heartbeat_file: bool) -> dict[str, object]:
+def _wanted_settings(home: Home, needs_permission: bool) -> dict[str, object]:
     """The value that each key of `openclaw.json` should have, in the order in which to set them."""
     wanted: dict[str, object] = {}
     for key, ours in _our_list_items(home).items():
@@ -72,7 +75,7 @@ def _wanted_settings(home: Home, uses_heartbeat_file: bool) -> dict[str, object]
             wanted[key] = [*present, *missing]
     wanted[f"{ENTRY}.config.command"] = command(str(home.root))
     wanted[f"{ENTRY}.enabled"] = True
-    if not uses_heartbeat_file:  # the releases that use it do not have this permission
+    if needs_permission:
         wanted[f"{ENTRY}.hooks.allowConversationAccess"] = True
     if any(home.config.settings(agent).team.address for agent in home.agents()):
         wanted[f"{ENTRY}.config.teamTools"] = True
