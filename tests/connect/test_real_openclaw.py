@@ -178,7 +178,7 @@ def test_a_correction_reaches_the_model_in_a_new_conversation(new_home, hosted, 
     results = contents(turn("four", "Please use your tool, and run the script."), "tool")
     assert "cone 6" in results
     assert FAILURE in results
-    if release.month >= LAST_OLDER_RELEASE:  # earlier ones let no plugin add to a tool's result
+    if not older:  # they let no plugin add to a tool's result, or do not say whose it is
         assert FIX in results.partition(FAILURE)[2], "a known fix, in the turn in which the call fails"
         assert "fix" in [line.reason for shown in home.memory().injected() for line in shown.lines]
 
