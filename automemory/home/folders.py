@@ -18,6 +18,7 @@ MESSAGES = "messages"  # the folder in our data folder that holds the messages o
 ARCHIVE = "archive"
 CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".go")
 _MARKDOWN = (".md",)
+_DAY_ENDINGS = tuple(f"{digit}.md" for digit in range(10))
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".pdf", ".docx")
 
 # Entry files by lower-case name, with the kind of an entry that does not say.
@@ -147,7 +148,13 @@ class Folder(NamedTuple):
 
     def entry_files(self) -> list[Path]:
         """The files that hold entries, archived ones too."""
-        return [Path(path) for path in sorted(self.files(with_messages=False)) if self.entry_kind(path)]
+        # Nearly all files are logs, and this runs on every turn, so a quick look at the name comes first.
+        others = [
+            path
+            for path in self.files(with_messages=False)
+            if "/.learnings/" in path or not path.endswith(_DAY_ENDINGS)
+        ]
+        return [Path(path) for path in sorted(others) if self.entry_kind(path)]
 
     def entry_kind(self, path: str) -> str | None:
         """The usual kind of this file's entries, or None if it holds other Markdown."""

@@ -47,6 +47,17 @@ class KeywordIndex:
         rows = self.database.execute("SELECT path, stamp, hash, problem FROM files WHERE scope = ?", (scope,))
         return {path: FileState(stamp, digest, problem) for path, stamp, digest, problem in rows}
 
+    def stamps(self, scope: str) -> dict[str, str | None]:
+        """The stamp of each indexed file of a scope, or None if it has a problem. This is quicker than `files`."""
+        query = "SELECT path, CASE WHEN problem IS NULL THEN stamp END FROM files WHERE scope = ?"
+        return dict(self.database.execute(query, (scope,)))
+
+    def undated_files(self, scope: str) -> dict[str, FileState]:
+        """As `files`, without the many whose name is a day."""
+        is_dated = "path GLOB '*/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md' AND path NOT GLOB '*/.learnings/*'"
+        query = f"SELECT path, stamp, hash, problem FROM files WHERE scope = ? AND NOT ({is_dated})"
+        return {path: FileState(*state) for path, *state in self.database.execute(query, (scope,))}
+
     def scopes(self) -> list[str]:
         """The scopes that have indexed files."""
         return [scope for (scope,) in self.database.execute("SELECT DISTINCT scope FROM files")]

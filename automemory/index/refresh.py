@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,8 +40,10 @@ def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: flo
     changed = 0
     problems: list[str] = []
     for scope in scopes:
-        states = index.files(scope)
         listing = _list_files(home, scope, problems)
+        if listing.stamps == index.stamps(scope):
+            continue
+        states = index.files(scope)
         for path in states.keys() - listing.stamps.keys():
             with transaction(index.database):
                 index.put(scope, path, state=None, rows=[])
@@ -61,7 +64,7 @@ def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str]) -> l
     problems: list[str] = []
     for scope in scopes:
         folders = home.folders(scope)
-        states = index.files(scope)
+        states = index.undated_files(scope)
         listing = _list_files(home, scope, problems, only_entries=True)
         for path in states.keys() - listing.stamps.keys():
             if any(folder.entry_kind(path) for folder in folders):
@@ -83,10 +86,8 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
             for notes in folder.note_folders:
                 if not folder.contains(notes):
                     problems.append(f"{notes}: leads outside the workspace. Take it out of notes.folders.")
-            further_notes = () if only_entries else folder.further_notes()
-            for path in (*folder.files(with_messages=not only_entries), *further_notes):
-                if only_entries and not folder.entry_kind(path):
-                    continue
+            paths = map(str, folder.entry_files()) if only_entries else chain(folder.files(), folder.further_notes())
+            for path in paths:
                 if path.isprintable() or printable(path) == path:
                     stamps[path] = _stamp(path)
                     folders[path] = folder

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from automemory.home.files import BOM
@@ -20,6 +21,8 @@ _ID_SUFFIX_CHARS = 6
 _SUMMARY_SECTIONS = ("summary", "摘要")
 _WORDS_FOR_YES = ("yes", "true", "是", "✅")
 _LEADING_DECORATION = r"^[^\w\[(`\"“《]+"  # emoji and punctuation, but not a bracket or a quote that opens the title
+
+_CACHED_FILES = 6
 
 
 class Entry(NamedTuple):
@@ -79,6 +82,12 @@ def bare_lines(text: str) -> list[str]:
 
 def parse_entries(text: str, scope: str, usual_kind: str) -> list[Entry]:
     """The entries of one file. One that does not state its kind gets `usual_kind`, and a repeated id gets a number."""
+    return list(_parsed(text, scope, usual_kind))
+
+
+@lru_cache(maxsize=_CACHED_FILES)
+def _parsed(text: str, scope: str, usual_kind: str) -> tuple[Entry, ...]:
+    """A service captures after every turn, and most files of entries have not changed since the last."""
     lines = bare_lines(text)
     spans, hidden = outline(lines)
     seen: Counter[str] = Counter()
@@ -89,7 +98,7 @@ def parse_entries(text: str, scope: str, usual_kind: str) -> list[Entry]:
         if seen[entry.id] > 1:
             entry = entry._replace(id=f"{entry.id}-{seen[entry.id]}")
         entries.append(entry)
-    return entries
+    return tuple(entries)
 
 
 def _read_entry(lines: list[str], span: Span, hidden: set[int], scope: str, usual_kind: str) -> Entry:

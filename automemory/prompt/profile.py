@@ -19,6 +19,8 @@ _MAX_ID_CHARS = 60
 _DATE_CHARS = len("2026-01-31")
 _MAX_MESSAGE_TO_ENTRY = 1.5  # A source message that is longer by more than this has something else to say.
 
+_MIN_LINE_CHARS = 20  # With less room than this, no further entry is worth wording.
+
 
 class Profile(NamedTuple):
     """The block for the model, the entries in it, and those that did not fit."""
@@ -99,6 +101,9 @@ def _cut_to_budget(ranked: list[Row], max_chars: int, language: str) -> Profile:
     fitting = []
     left_out = []
     for row in ranked:
+        if room < _MIN_LINE_CHARS:
+            left_out.append(row)
+            continue
         needed = len(_line(row.record)) + len("\n")
         if needed <= room:
             fitting.append(row)

@@ -14,7 +14,7 @@ from automemory.recall.finder import Finder
 from automemory.recall.hits import Hit, scored
 from automemory.recall.query import Query, read_query
 from automemory.recall.superseded import current_first
-from automemory.records import Caller, Record
+from automemory.records import Caller, Kind, Record
 from automemory.settings import Recall, Settings
 from automemory.state.deliveries import ASKED
 from automemory.state.injections import InjectionLog
@@ -69,6 +69,7 @@ def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]
     for query in queries:
         hits = finder.best_hits(query, max(HITS_TO_CHOOSE_FROM, settings.limit), injections)
         hits = current_first(hits, index, scopes, keep_outdated=False)
+        hits = [hit for hit in hits if hit.relevance >= settings.threshold or hit.row.kind != Kind.LOG]
         hits = without_stale_echoes(hits, index, scopes)
         if team and query is queries[0]:
             hits = team.merged(hits, team_deadline)

@@ -52,7 +52,7 @@ def _first_own_notes(context: Context) -> own_notes.OwnNotes:
     if paths and own_notes.has_archived_own_logs(workspace):
         paths = []
     errors = 0
-    if not workspace.error_archive.exists() and context.indexes.keywords([scope]).has_errors_to_archive(scope, 0):
+    if not workspace.error_archive.exists() and context.indexes.entry_keywords([scope]).has_errors_to_archive(scope, 0):
         errors = own_notes.own_resolved_errors(workspace)
     return own_notes.OwnNotes(paths, errors)
 
