@@ -4,8 +4,9 @@ BIN := .venv/bin
 HOSTS := .openclaw-test
 OPENCLAW ?= 2026.9.6
 NODE := 24.16.0
+APT := DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300
 
-.PHONY: demo test lint test-openclaw docs
+.PHONY: demo test lint test-browser test-openclaw docs
 
 demo: .venv/product
 	$(BIN)/automemory demo
@@ -17,6 +18,12 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Without Chromium or Chrome on PATH, this installs Debian's Chromium, which takes root.
+test-browser: .venv/dev
+	command -v chromium || command -v google-chrome || command -v chromium-browser || \
+		{ $(APT) update; $(APT) install --no-install-recommends chromium; }
+	$(BIN)/pytest -q -m browser
 
 # OPENCLAW=2026.6.35, 2026.4.1 or 2026.3.24 runs the same story on that release.
 test-openclaw: .venv/dev $(HOSTS)/$(OPENCLAW)/done

@@ -42,11 +42,13 @@ if TYPE_CHECKING:
     from automemory.upkeep.diagnose.activity import Day as Day
     from automemory.upkeep.diagnose.activity import HostState
     from automemory.upkeep.diagnose.injected import InjectedTurn as InjectedTurn
+    from automemory.upkeep.diagnose.replay import Replay as Replay
     from automemory.upkeep.diagnose.why import Receipt as Receipt
     from automemory.upkeep.entries.browse import Listing
     from automemory.upkeep.entries.details import Details as Details
     from automemory.upkeep.forget.forget import Removal as Removal
-    from automemory.upkeep.setup.bases import Base
+    from automemory.upkeep.setup.base_progress import BaseProgress
+    from automemory.upkeep.setup.bases import Base as Base
     from automemory.upkeep.setup.init import Offer
     from automemory.upkeep.setup.model_review import ReviewOffer
     from automemory.upkeep.tidy.tidy import Tidied as Tidied
@@ -332,12 +334,20 @@ class Memory:
 
         return self._call(listed, kind, scope, limit, archived)
 
-    def timeline(self, since: date | str | None = None, until: date | str | None = None) -> builtins.list[Record]:
+    def timeline(
+        self, since: date | str | None = None, until: date | str | None = None, *, limit: int | None = None
+    ) -> builtins.list[Record]:
         """The episodes, newest first: a few lines on each conversation. Both days are included."""
         from automemory.recall.timeline import timeline
 
         first, last = (_parse_day(day) if day else None for day in (since, until))
-        return self._call(timeline, first, last)
+        return self._call(timeline, first, last, limit)
+
+    def replay(self, episode_id: str, language: str | None = None) -> Replay:
+        """An episode's messages, with what was injected before each prompt. Only the owner, in private, may ask."""
+        from automemory.upkeep.diagnose.replay import replay
+
+        return self._call(replay, episode_id, language or self.settings.language)
 
     def browse(
         self,
@@ -388,7 +398,7 @@ class Memory:
         """What was put before which prompt and why, newest first. Only the owner, in private, may ask."""
         from automemory.upkeep.diagnose.injected import injected
 
-        return self._call(injected, session)
+        return self._call(injected, session, self.settings.language)
 
     def symbol(self, name: str, scope: str | None = None) -> Symbol:
         """Find a name in the code of the knowledge bases: its definitions, their files' imports, and its callers."""
@@ -487,6 +497,12 @@ class Memory:
 
         return self._call(undo, id)
 
+    def preview_undo(self, id: int | None = None) -> tuple[Change, dict[str, str]]:
+        """The change that `undo` would reverse, and the diff of each file by its path. Secrets are masked."""
+        from automemory.upkeep.entries.undo import preview_undo
+
+        return self._call(preview_undo, id)
+
     # Suggestions
 
     def review(self, scope: str | None = None) -> builtins.list[Record]:
@@ -571,6 +587,12 @@ class Memory:
 
         self._context.access.require_owner()
         return bases(self._context.home)
+
+    def base_progress(self, id: str) -> BaseProgress:
+        """How far a knowledge base is indexed. Asking indexes nothing."""
+        from automemory.upkeep.setup.base_progress import base_progress
+
+        return self._call(base_progress, id)
 
     def add_base(self, id: str, folder: _Path, agents: Sequence[str] = (), *, write: bool = False) -> None:
         """Bind a folder of documents to these agents, or to all. With `write`, they may store entries in it."""

@@ -26,3 +26,4 @@ jobs:
           key: models-${{ hashFiles('automemory/embedding/**/*.py') }}
       - run: make lint
       - run: make test
+      - run: make test-browser

@@ -16,14 +16,18 @@ _INDENT = " " * len("  12:00  ")
 @click.command()
 @click.option("--since", metavar="DATE", help="The first day, such as 2026-04-05.")
 @click.option("--until", metavar="DATE", help="The last day.")
+@click.option("--episode", metavar="ID", help="Show this episode's messages instead, and what was injected.")
 @options.with_memory
-def timeline(memory: Memory, since: str | None, until: str | None, as_json: bool) -> None:
+def timeline(memory: Memory, since: str | None, until: str | None, episode: str | None, as_json: bool) -> None:
     """Show what each conversation was about, newest first.
 
     \b
     Example:
       automemory timeline --since 2026-04-01 --until 2026-04-07
     """
+    if episode:
+        _show_replay(memory, episode, as_json)
+        return
     episodes = memory.timeline(since, until)
     if as_json:
         show_json([episode.to_json() for episode in episodes])
@@ -42,3 +46,15 @@ def described(episodes: list[Record]) -> str:
             text = episode.text.replace("\n", f"\n{_INDENT}")
             lines.append(f"  {(episode.time or '')[_CLOCK]}  {text}")
     return "\n".join(lines)
+
+
+def _show_replay(memory: Memory, episode_id: str, as_json: bool) -> None:
+    replay = memory.replay(episode_id)
+    if as_json:
+        show_json(replay.to_json())
+        return
+    show(replay.episode.text)
+    for message, injected in replay.messages:
+        show(f"\n{message.time} {message.speaker}: {message.text}")
+        for line in injected:
+            show(f"  + {line.text or line.id} ({line.why})")

@@ -10,13 +10,14 @@ from automemory.records import Record
 from automemory.text.dates import seconds_of
 
 
-def timeline(context: Context, since: date | None, until: date | None) -> list[Record]:
+def timeline(context: Context, since: date | None, until: date | None, limit: int | None = None) -> list[Record]:
     """The episodes of these days and of those between them, newest first."""
     if since and until and since > until:
         raise UsageError(f"the first day, {since}, is after the last, {until}.")
     scopes = context.access.readable()
     index = context.indexes.keywords(scopes)
-    return [_with_session(row, index).record for row in index.episodes(scopes, seconds_of(since, until))]
+    episodes = index.episodes(scopes, seconds_of(since, until))
+    return [_with_session(row, index).record for row in episodes[:limit]]
 
 
 def _with_session(episode: Row, index: KeywordIndex) -> Row:

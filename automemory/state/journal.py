@@ -90,6 +90,14 @@ class Journal:
 
     def undo(self, change: Change) -> None:
         """Reverse a change, or touch nothing if any part of it has been edited since."""
+        self._restoration(change).write()
+        self._path(change.id).unlink()
+
+    def preview(self, change: Change) -> dict[str, tuple[str, str]]:
+        """By path, the text of each file now and after undoing a change. Raises what `undo` would."""
+        return self._restoration(change).texts()
+
+    def _restoration(self, change: Change) -> "_Restoration":
         restoration = _Restoration()
         restored = set()
         for path, of_file in change.revisions.items():
@@ -100,8 +108,7 @@ class Journal:
                 raise AutomemoryError(
                     f"{operation.path}: changed since change {change.id}; undoing would lose that edit."
                 )
-        restoration.write()
-        self._path(change.id).unlink()
+        return restoration
 
     def _path(self, change_id: int) -> Path:
         return self._folder / f"{change_id}.json"
@@ -142,6 +149,10 @@ class _Restoration:
     def revisions_in(self, path: str) -> list[Revision]:
         """What the reversed operations had done to the entries of a file."""
         return revisions_of(_decoded(self._restored[path]), _decoded(self._on_disk[path]))
+
+    def texts(self) -> dict[str, tuple[str, str]]:
+        """By path, the text on disk and the restored text."""
+        return {path: (_decoded(self._on_disk[path]), _decoded(data)) for path, data in sorted(self._restored.items())}
 
     def write(self) -> None:
         """Files are removed last, so a crash cannot lose the content of one that moves back."""

@@ -66,11 +66,16 @@ class LoggedTurn(NamedTuple):
         return self._replace(prompt="", lines=[line._replace(words=()) for line in self.lines])
 
 
-def read_turns(home: Path) -> list[LoggedTurn]:
-    """Every agent's turns, oldest first. Damaged lines are passed over."""
+def read_turns(home: Path, session: str | None = None) -> list[LoggedTurn]:
+    """Every agent's turns, oldest first, in one conversation or in all. Damaged lines are passed over."""
     older, newer = _paths(home)
     data = files.read_bytes(older) + b"\n" + files.read_bytes(newer)
-    return _parse(data.decode("utf-8", "replace"))
+    text = data.decode("utf-8", "replace")
+    if not session:
+        return _parse(text)
+    quoted = json.dumps(session)  # Looking for this is far quicker than parsing every line.
+    likely = "\n".join(line for line in text.split("\n") if quoted in line)
+    return [turn for turn in _parse(likely) if turn.session == session]
 
 
 def edit_turns(home: Path, edit: Callable[[LoggedTurn], LoggedTurn]) -> None:

@@ -17,14 +17,11 @@ from starlette.exceptions import HTTPException
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.home.home import Home
 from automemory.web.guard import MAX_BODY_MEGABYTES, Guard
-from automemory.web.screens import inbox, memory, overview
+from automemory.web.indexing import Indexing
+from automemory.web.screens import bases, inbox, memory, overview, timeline, try_, upkeep
 from automemory.web.visit import Visit
 
-_SCREENS = (
-    overview,
-    inbox,
-    memory,
-)
+_SCREENS = (overview, inbox, memory, timeline, try_, bases, upkeep)
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 8421
 _ANY_PORT = 0
@@ -52,6 +49,7 @@ def create_app(root: Path, token: str) -> Guard:
     """The screens, behind the guard that asks for this token."""
     app = FastAPI(openapi_url=None)
     app.state.root = root
+    app.state.indexing = Indexing(root)
     app.state.language = Home(root, os.environ).config.settings("main").language
     for screen in _SCREENS:
         app.include_router(screen.router)

@@ -21,6 +21,11 @@ def _is_closed(status: str | None) -> bool:
     return status in CLOSED
 
 
+def _weekday(day: str) -> int:
+    """From 0 for a Monday."""
+    return datetime.fromisoformat(day).weekday()
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("automemory.web"),
     autoescape=True,
@@ -29,5 +34,5 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters.update(masked=redact, when=_when)
+TEMPLATES.filters.update(masked=redact, when=_when, weekday=_weekday)
 TEMPLATES.tests.update(closed=_is_closed)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from http import HTTPStatus
 from pathlib import Path
@@ -54,14 +54,14 @@ class Visit:
         """The home, with its settings as they are now."""
         return Home(self.root, os.environ)
 
-    def memory(self, *, vectors: bool = False) -> Memory:
+    def memory(self, *, vectors: bool = False, notify: Callable[[str], None] = _log.info) -> Memory:
         """Open the chosen agent's memory, in a `with` statement inside the route, since it is for one thread.
 
         Only a search needs `vectors`. Without them, the page never has the vector store when the service wants it.
         """
         self.home.check_agent(self.agent)
         caller = caller_of(self.home, self.agent, project=self.project)
-        memory = Memory.in_home(self.home, caller, _log.info, vectors=vectors)
+        memory = Memory.in_home(self.home, caller, notify, vectors=vectors)
         if self.request.method == "GET":
             memory.look_once()
         self._opened.append(memory)

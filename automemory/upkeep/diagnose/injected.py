@@ -41,14 +41,13 @@ class InjectedTurn(NamedTuple):
         return self._asdict() | {"lines": [line._asdict() for line in self.lines]}
 
 
-def injected(context: Context, session: str | None) -> list[InjectedTurn]:
+def injected(context: Context, session: str | None, language: str) -> list[InjectedTurn]:
     """The agent's turns that were given something, newest first, in one conversation or in all."""
     context.access.require_owner()
-    logged = [turn for turn in read_turns(context.home.root) if turn.agent == context.caller.agent]
+    logged = [turn for turn in read_turns(context.home.root, session) if turn.agent == context.caller.agent]
     turns = [*_turns_before(context, logged), *logged]
     turns = [turn for turn in reversed(turns) if not session or turn.session == session]
     texts = _present_texts(context, [line for turn in turns for line in turn.lines])
-    language = context.settings.language
     shown = []
     for turn in turns:
         time = datetime.fromtimestamp(turn.time).astimezone().isoformat(timespec="seconds")
@@ -72,6 +71,8 @@ def _turns_before(context: Context, logged: list[LoggedTurn]) -> list[LoggedTurn
 
 def _present_texts(context: Context, lines: list[LoggedLine]) -> dict[str, str]:
     """By id, the text of each record that still exists and may be read."""
+    if not lines:
+        return {}
     of_callers = {line.scope for line in lines if any(kind.includes(line.scope) for kind in _SCOPES_OF_A_CALLER)}
     scopes = sorted({*context.access.readable(), *of_callers})
     index = context.indexes.keywords(scopes)

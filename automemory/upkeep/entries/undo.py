@@ -1,9 +1,13 @@
 """Reverses a change of ours from the journal."""
 
+from difflib import unified_diff
+
 from automemory.context import Context
 from automemory.errors import AutomemoryError
 from automemory.state.changes import locked
 from automemory.state.journal import Change, Journal
+from automemory.text.plain import printable
+from automemory.text.redaction import redact_file
 
 _ADVICE = "`automemory undo --list` shows what can be undone."
 
@@ -20,6 +24,16 @@ def undo(context: Context, change_id: int | None) -> Change:
         change = _choose(journal(context), change_id)
         Journal(context.home.root).undo(change)
     return change
+
+
+def preview_undo(context: Context, change_id: int | None) -> tuple[Change, dict[str, str]]:
+    """The change that `undo` would reverse, and by path the diff of each file, without secrets."""
+    change = _choose(journal(context), change_id)
+    diffs = {}
+    for path, texts in Journal(context.home.root).preview(change).items():
+        now, restored = (redact_file(text).splitlines() for text in texts)
+        diffs[path] = printable("\n".join(unified_diff(now, restored, path, path, n=1, lineterm="")))
+    return change, diffs
 
 
 def _choose(changes: list[Change], change_id: int | None) -> Change:
