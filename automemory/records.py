@@ -54,7 +54,7 @@ class Standing(StrEnum):
 
 
 class StepName(StrEnum):
-    """The steps of the routine, in their order. The last three run only where a server or a model is configured."""
+    """The steps of the routine, in their order. The last four run only where a server or a model is configured."""
 
     ARCHIVE = "archive"
     BRIEF = "brief"
@@ -64,6 +64,7 @@ class StepName(StrEnum):
     SEND = "send"
     DISTILL = "distill"
     REVIEW = "review"
+    EPISODES = "episodes"
 
 
 def _values(*members: StrEnum) -> tuple[str, ...]:

@@ -121,6 +121,7 @@ class Review(Section):
     """The optional language model that decides about suggestions."""
 
     model: str = ""  # a host's name, or "distill" for that endpoint
+    episodes: bool = True  # whether it also rewrites finished episodes
     calls_per_day: Count = 6
     wait_minutes: Annotated[float, {"ge": 0, "le": 525_600}] = 180.0
     timeout_seconds: Annotated[float, {"gt": 0, "le": 3600}] = 180.0

@@ -1,28 +1,35 @@
-"""Sums up a week of logs: its projects, keywords and decisions."""
+"""Sums up a week: its projects, decisions, new facts and rules, real fixes and open threads."""
 
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import date
+from enum import StrEnum
+from typing import NamedTuple
 
+from automemory.capture.episodes.prose import plain_sentences
 from automemory.capture.judge.rules import Rules
+from automemory.capture.origins import Origin
+from automemory.index.rows import Row
+from automemory.records import Kind, Status
 from automemory.text.keywords import keywords
 from automemory.text.lists import words
-from automemory.text.plain import escape, escape_for_prompt
-from automemory.text.sentences import sentences, unquoted
+from automemory.text.plain import clip, escape, escape_for_prompt
+from automemory.text.sentences import unquoted
 from automemory.text.terms import HAN, is_chinese
-from automemory.text.wording import say
+from automemory.text.wording import LANGUAGES, say
 
 _MAX_PROJECTS = 5
-_MAX_KEYWORDS = 10
-_MAX_DECISIONS = 5
-_MAX_LIST_CHARS = 300
-_MAX_DECISION_CHARS = 140
-_SAMPLE_CHARS = 30_000
-_SAMPLE_CHARS_PER_TEXT = 400
+_MAX_LINES_OF_A_KIND = 4
+_MAX_LINE_CHARS = 180
+_MAX_LEAD_CHARS = 70  # of the failure before its fix, or of the wish before what is open
 _KEYWORDS_PER_NAME = 3
 
 _DECISION_CUES = frozenset({"decision", "decided"})
 _DOUBT_CUES = frozenset({"question", "supposed", "hearsay", "undecided"})
+_NOT_THE_OWNER = (Origin.GUEST, Origin.ASSISTANT, Origin.TOOL)
+_WITHDRAWN = (Status.SUPERSEDED, Status.WONT_FIX)
+_FIX = re.compile(r"(?m)^(?:Suggested )?(?:Fix|Resolution): (.+)")
 
 # "Project: Lantern", with the label in bold or not.
 _LABELLED_PROJECT = re.compile(r"(?i)(?:\bproject|项目)\**\s?[:：]\**\s*([^,，。.;；\n]{2,40})")
@@ -34,32 +41,82 @@ _NAMED_PROJECT = re.compile(
 )
 
 
-def summarise(week_end: date, own: list[str], replies: list[str], rules: Rules) -> str:
-    """A week's section of the digest, in the language of its logs. Empty if nothing was said.
+class Week(NamedTuple):
+    """What a week's digest is made from, oldest first."""
 
-    `own` is what the owner said or noted. Replies count only towards the keywords.
+    sunday: date
+    entries: list[Row]
+    episodes: list[Row]
+    said: list[Row]  # the owner's private messages and dated notes
+
+
+class _Label(StrEnum):
+    """The kinds of line in their order, by the names of their labels in `wording.txt`."""
+
+    PROJECTS = "digest_projects"
+    DECISION = "digest_decision"
+    RULE = "digest_rule"
+    FACT = "digest_fact"
+    FIX = "digest_fix"
+    OPEN = "digest_open"
+
+
+def summarise(week: Week, rules: Rules, is_unconfirmed: Callable[[str], bool]) -> str:
+    """A week's section of the digest, in its own language. Empty if nothing is worth a line.
+
+    A text that `is_unconfirmed` is left out, unless an entry says it.
     """
-    sample = _sample([*own, *replies])
-    language = "zh" if is_chinese(sample) else "en"
-    lines = []
-    if projects := _projects(own):
-        lines.append(_list_line(say(language, "digest_projects"), projects))
-    if frequent := keywords(sample, _MAX_KEYWORDS):
-        lines.append(_list_line(say(language, "digest_keywords"), frequent))
-    if decisions := _decisions(own, rules):
-        lines.append(f"- {say(language, 'digest_decisions')}:")
-        lines += [f"  - {_as_plain_text(decision, _MAX_DECISION_CHARS)}" for decision in decisions]
-    if not lines:
+    texts: dict[_Label, list[str]] = {label: [] for label in _Label}
+    if projects := _projects([row.text for row in week.said]):
+        texts[_Label.PROJECTS].append(", ".join(projects))
+    texts[_Label.DECISION] += [text for text in _decisions(week, rules) if not is_unconfirmed(text)]
+    for label, text in _from_entries(week.entries, rules):
+        texts[label].append(text)
+    texts[_Label.OPEN] += _open_threads(week.episodes, is_unconfirmed)
+
+    # The last ones are kept, since a later statement may overturn an earlier.
+    kept = [(label, text) for label in _Label for text in list(dict.fromkeys(texts[label]))[-_MAX_LINES_OF_A_KIND:]]
+    if not kept:
         return ""
-    title = say(language, "digest_week", day=week_end.isoformat())
+    language = "zh" if is_chinese("".join(text for _, text in kept)) else "en"
+    title = say(language, "digest_week", day=week.sunday.isoformat())
+    lines = [f"- {say(language, label)}: {_as_plain_text(text)}" for label, text in kept]
     return "\n".join([f"### {title}", *lines]) + "\n"
 
 
-def _sample(texts: list[str]) -> str:
-    """The starts of the texts. Of a busy week, only some are taken, at even steps."""
-    starts = [text[:_SAMPLE_CHARS_PER_TEXT] for text in texts]
-    step = 1 + sum(map(len, starts)) // _SAMPLE_CHARS
-    return " ".join(starts[::step])
+def _from_entries(entries: list[Row], rules: Rules) -> Iterator[tuple[_Label, str]]:
+    for entry in entries:
+        statement = entry.text.partition("\n")[0]
+        if entry.kind == Kind.ERROR:
+            if entry.origin != Origin.GUEST and (fix := _FIX.search(entry.text)):
+                yield _Label.FIX, f"{clip(statement, _MAX_LEAD_CHARS)} → {fix[1]}"
+        elif entry.origin in _NOT_THE_OWNER or entry.status in _WITHDRAWN:
+            continue
+        elif _states_a_decision(statement, rules):
+            yield _Label.DECISION, statement
+        elif entry.standing or entry.kind == Kind.PRACTICE:
+            yield _Label.RULE, statement
+        else:
+            yield _Label.FACT, statement
+
+
+def _decisions(week: Week, rules: Rules) -> Iterator[str]:
+    """Those that no entry was made of, such as the ones in the owner's own notes."""
+    sources = {key for entry in week.entries for key in entry.keys.split()}
+    for row in week.said:
+        if row.keys not in sources and rules.cues_in(row.text) & _DECISION_CUES:
+            yield from (sentence for sentence in plain_sentences(row.text) if _states_a_decision(sentence, rules))
+
+
+def _open_threads(episodes: list[Row], is_unconfirmed: Callable[[str], bool]) -> Iterator[str]:
+    """What each episode left open, after what it was about."""
+    labels = [say(language, "episode_open", text="") for language in LANGUAGES]
+    for episode in episodes:
+        wanted, *others = episode.text.split("\n")
+        threads = [line.removeprefix(label) for line in others for label in labels if line.startswith(label)]
+        for thread in threads:
+            if not is_unconfirmed(thread):
+                yield thread if is_unconfirmed(wanted) else f"{clip(wanted, _MAX_LEAD_CHARS)} → {thread}"
 
 
 def _projects(texts: list[str]) -> list[str]:
@@ -86,26 +143,12 @@ def _project_name(phrase: str) -> str:
     return " ".join(word for word in candidates if word.lower() not in bland)
 
 
-def _decisions(texts: list[str], rules: Rules) -> list[str]:
-    """The last ones, since a later decision may overturn an earlier."""
-    found = []
-    for text in texts:
-        if rules.cues_in(text) & _DECISION_CUES:
-            found += [sentence for sentence in sentences(text) if _states_a_decision(sentence, rules)]
-    return list(dict.fromkeys(found))[-_MAX_DECISIONS:]
-
-
 def _states_a_decision(sentence: str, rules: Rules) -> bool:
     cues = rules.cues_in(unquoted(sentence))
     return bool(cues & _DECISION_CUES) and cues.isdisjoint(_DOUBT_CUES)
 
 
-def _list_line(label: str, items: list[str]) -> str:
-    listed = _as_plain_text(", ".join(items), _MAX_LIST_CHARS)
-    return f"- {label}: {listed}"
-
-
-def _as_plain_text(text: str, limit: int) -> str:
+def _as_plain_text(text: str) -> str:
     """MEMORY.md goes into every prompt, so nothing in it may act as a tag, a marker, a heading or a fence."""
-    escaped = escape(escape_for_prompt(text, limit))
+    escaped = escape(escape_for_prompt(text, _MAX_LINE_CHARS))
     return escaped.lstrip("#>` ").replace("```", "'''")

@@ -83,6 +83,9 @@ def _call(memory: Memory, verb: str, arguments: dict[str, Any]) -> str:
             return _listing(memory.search(**arguments), _LISTED_RECORD_CHARS)
         case "list":
             return _listing(memory.list(**arguments), _LISTED_RECORD_CHARS)
+        case "timeline":
+            episodes = memory.timeline(arguments.get("since"), arguments.get("until"))
+            return _listing(episodes[: arguments["limit"]], _LISTED_RECORD_CHARS)
         case "get":
             return _listing([memory.get(**arguments)], _WHOLE_RECORD_CHARS)
         case "store":

@@ -12,6 +12,7 @@ from automemory.home.json5 import load_json5
 from automemory.paths import openclaw_path
 
 MAIN_AGENT = "main"
+_DEFAULT_BOOTSTRAP_CHARS = 20_000
 
 
 class HostAgent(NamedTuple):
@@ -61,6 +62,12 @@ class OpenClaw:
     def sessions(self, agent: str) -> Path:
         """The folder of an agent's transcript files."""
         return self.state / "agents" / agent / "sessions"
+
+    @property
+    def memory_file_chars(self) -> int:
+        """How many characters of MEMORY.md OpenClaw loads."""
+        configured = self.value("agents.defaults.bootstrapMaxChars")
+        return configured if isinstance(configured, int) else _DEFAULT_BOOTSTRAP_CHARS
 
     def value(self, key: str) -> object:
         """The value at a dotted key, or None."""

@@ -20,6 +20,7 @@ _TOP_OF_FILE = (
     r"(?:---\r?\n.{0,5000}?\n---\r?\n)?"  # front matter
     r"(?:\s{0,20}# [^\n]*(?:\n|\Z))?"  # the title
 )
+_DREAMED = r"(?s)<!-- openclaw:dreaming:\w+:start -->.*?(?:<!-- openclaw:dreaming:\w+:end -->|\Z)"
 _LEADING_LINE_END = r"\A\r?\n"
 _TRAILING_BLANK_LINE = r"(?<=\n)\r?\n\Z"
 
@@ -42,6 +43,14 @@ def block_lines(text: str) -> range:
     first = text.count("\n", 0, match.start())
     last = text.count("\n", 0, match.end())
     return range(first, last + 1)
+
+
+def dreamed_lines(text: str) -> set[int]:
+    """The numbers of the lines, from 0, that OpenClaw's dreaming has put between markers of its own."""
+    numbers: set[int] = set()
+    for match in re.finditer(_DREAMED, text):
+        numbers.update(range(text.count("\n", 0, match.start()), text.count("\n", 0, match.end()) + 1))
+    return numbers
 
 
 def with_block(text: str, content: str) -> str:

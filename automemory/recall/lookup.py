@@ -14,6 +14,7 @@ from automemory.recall.finder import Finder
 from automemory.recall.hits import Hit, scored
 from automemory.recall.query import Query, read_query
 from automemory.recall.superseded import current_first
+from automemory.recall.timeline import recall_episodes
 from automemory.records import Caller, Kind, Record
 from automemory.settings import Recall, Settings
 from automemory.state.deliveries import ASKED
@@ -53,6 +54,9 @@ def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]
     scopes = context.access.readable()
     if not (settings.enabled and context.access.enabled):
         return []
+    episodes = recall_episodes(context, prompt, indexing_seconds(settings))
+    if episodes is not None:
+        return episodes
     subjects = subjects_of(prompt)
     if not subjects:
         return []

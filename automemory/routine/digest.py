@@ -1,30 +1,30 @@
-"""Step 5: keeps a summary of each finished week. `digest_files` decides where each one stands."""
+"""Step 5: keeps a summary of each finished week. `digest_sources` makes them, and `digest_files` places them."""
 
 from collections import defaultdict
 from collections.abc import Collection
-from datetime import date, datetime, time, timedelta
+from datetime import date
 
-from automemory.capture.judge.rules import Rules, rules_of
 from automemory.context import Context
-from automemory.home.folders import log_day
-from automemory.index.keywords import KeywordIndex
-from automemory.records import Kind, Role, Step, StepName
-from automemory.routine.digest_files import Weeks, write_weeks
+from automemory.home.folders import Folder, log_day
+from automemory.index.keywords import FileState, KeywordIndex
+from automemory.markdown.weeks import Weeks, added_lines
+from automemory.records import Step, StepName
+from automemory.routine.digest_files import MAX_RECENT_WEEKS, stored_weeks, write_weeks
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.handled_keys import HandledKeys
-from automemory.text.dates import now, week_end
+from automemory.text.dates import now, parse_time, week_end
 from automemory.text.plain import short_hash
-from automemory.text.wrappers import strip_wrappers
+from automemory.text.wording import say
 
 _DIGESTED = "digested"  # the name of the list of handled keys
-_MAX_ROWS_PER_WEEK = 100_000
 
 
-def digest(context: Context, changes: Changes, redo: Collection[date] = ()) -> Step:
+def digest(context: Context, changes: Changes, redo: Collection[date] | None = None) -> Step:
     """A week is written when its logs have changed, so one that the user deleted stays deleted.
 
-    The weeks in `redo`, each given by its Sunday, are rewritten in any case, and no others.
+    The latest weeks also follow their entries. After something was forgotten, `redo` has the Sundays of the weeks
+    concerned: they and the latest are rewritten in any case, and none is added.
     """
     scope = ScopeKind.AGENT.named(context.caller.agent)
     folder = context.home.folders(scope)[0]
@@ -32,21 +32,67 @@ def digest(context: Context, changes: Changes, redo: Collection[date] = ()) -> S
         return Step(StepName.DIGEST.value, {"weeks": 0})
     index = context.indexes.keywords([scope])
     handled = HandledKeys(context.home.root)
-    keys = _keys_of_finished_weeks(index, scope)
-    if redo:
-        due = [sunday for sunday in redo if _is_finished(sunday)]
+    states = index.files(scope)
+    keys = _keys_of_finished_weeks(states, scope)
+    entries_key = _key_of_entries(states, folder)
+    entries_changed = not handled.has(_DIGESTED, entries_key)
+    if entries_changed:
+        keys = _keys_of_weeks_with_entries(index, scope) | keys
+    due = [sunday for sunday, key in keys.items() if not handled.has(_DIGESTED, key)]
+    if redo is None and not (due or entries_changed):
+        return Step(StepName.DIGEST.value, {"weeks": 0})
+
+    stored = stored_weeks(folder)
+    stored_sundays = sorted(time.date() for time in map(parse_time, stored) if time)
+    wanted = set(stored_sundays[-MAX_RECENT_WEEKS:])
+    if redo is None:
+        edited = {day for day in stored_sundays if _is_edited(stored.get(str(day), ""), day, scope, handled)}
+        wanted = wanted.union(due) - edited
+        handled.add(_DIGESTED, [entries_key, *(keys[sunday] for sunday in due)])
     else:
-        due = [sunday for sunday, key in keys.items() if not handled.has(_DIGESTED, key)]
-    written = 0
-    if due:
-        summaries = _summaries(due, index, scope, rules_of(context.settings.capture, context.home))
-        written = write_weeks(changes, folder, summaries, only_existing=bool(redo))
+        wanted |= set(stored_sundays).intersection(redo)
+    return _write(context, changes, folder, stored=stored, sundays=sorted(wanted), handled=handled)
+
+
+def _write(
+    context: Context, changes: Changes, folder: Folder, *, stored: Weeks, sundays: list[date], handled: HandledKeys
+) -> Step:
+    from automemory.routine.digest_sources import summaries
+
+    changed = {}
+    for sunday, summary in summaries(context, folder.scope, sundays).items():
+        old = stored.get(str(sunday), "")
+        section = _with_added_lines(summary, old, sunday)
+        if section:
+            handled.add(_DIGESTED, [short_hash(folder.scope, str(sunday)), _key_of_section(section)])
+        if section != old:
+            changed[str(sunday)] = section
+    warnings = []
+    if changed:
+        weeks = {sunday: section for sunday, section in (stored | changed).items() if section}
+        warnings = write_weeks(changes, folder, weeks, context.home.openclaw_config.memory_file_chars)
     if not changes.dry_run:
-        handled.add(_DIGESTED, [keys[sunday] for sunday in due if sunday in keys])
         handled.save()
-        if written:
-            context.indexes.keywords([scope])  # This indexes what was written.
-    return Step(StepName.DIGEST.value, {"weeks": written})
+        if changed:
+            context.indexes.keywords([folder.scope])  # This indexes what was written.
+    return Step(StepName.DIGEST.value, {"weeks": len(changed)}, tuple(warnings))
+
+
+def _with_added_lines(summary: str, old: str, sunday: date) -> str:
+    added = added_lines(old) if old else ""
+    if added and not summary:
+        return f"### {say('en', 'digest_week', day=sunday)}\n{added}"
+    return summary + added
+
+
+def _is_edited(section: str, sunday: date, scope: str, handled: HandledKeys) -> bool:
+    """Release 1 kept no record of what it wrote, so its sections count as unedited."""
+    is_on_record = handled.has(_DIGESTED, short_hash(scope, str(sunday)))
+    return is_on_record and not handled.has(_DIGESTED, _key_of_section(section))
+
+
+def _key_of_section(section: str) -> str:
+    return short_hash(*section.split())
 
 
 def _is_finished(sunday: date) -> bool:
@@ -54,10 +100,10 @@ def _is_finished(sunday: date) -> bool:
     return sunday <= now().date()
 
 
-def _keys_of_finished_weeks(index: KeywordIndex, scope: str) -> dict[date, str]:
+def _keys_of_finished_weeks(states: dict[str, FileState], scope: str) -> dict[date, str]:
     """For the Sunday of each week that has logs, a key that changes whenever one of those logs does."""
     hashes_by_sunday: defaultdict[date, list[str]] = defaultdict(list)
-    for path, state in index.files(scope).items():
+    for path, state in states.items():
         if day := log_day(path):
             hashes_by_sunday[week_end(day)].append(state.hash)
     return {
@@ -67,25 +113,16 @@ def _keys_of_finished_weeks(index: KeywordIndex, scope: str) -> dict[date, str]:
     }
 
 
-def _summaries(sundays: list[date], index: KeywordIndex, scope: str, rules: Rules) -> Weeks:
-    from automemory.capture.summary import summarise
-
-    summaries = {}
-    for sunday in sorted(sundays):
-        rows = index.written(_first_and_last_second(sunday), [scope], _MAX_ROWS_PER_WEEK)
-        own = []
-        replies = []
-        for row in sorted(rows, key=lambda row: (row.epoch, row.path, row.line)):
-            if row.kind == Kind.NOTE or (row.kind == Kind.LOG and row.origin == Role.USER):
-                own.append(strip_wrappers(row.text))
-            elif row.kind == Kind.LOG and row.origin == Role.ASSISTANT:
-                replies.append(row.text)
-        summaries[sunday.isoformat()] = summarise(sunday, own, replies, rules)
-    return summaries
+def _key_of_entries(states: dict[str, FileState], folder: Folder) -> str:
+    """A key that changes with any entry, and when a week ends."""
+    undated = [path for path in states if not path.rpartition("/")[2][:1].isdigit()]  # quicker than the test below
+    hashes = sorted(states[path].hash for path in undated if folder.entry_kind(path))
+    today = now().date()
+    return short_hash(folder.scope, str(week_end(today)), str(_is_finished(week_end(today))), *hashes)
 
 
-def _first_and_last_second(sunday: date) -> tuple[float, float]:
-    """The bounds of the week that ends on this day, in local time."""
-    next_monday = datetime.combine(sunday + timedelta(days=1), time.min)
-    monday = next_monday - timedelta(weeks=1)
-    return monday.timestamp(), next_monday.timestamp() - 1
+def _keys_of_weeks_with_entries(index: KeywordIndex, scope: str) -> dict[date, str]:
+    """A week without logs is written once, for the entries that were stored in it."""
+    times = (parse_time(entry.time or "") for entry in index.entries([scope]) if entry.keys)
+    sundays = {week_end(time.date()) for time in times if time}
+    return {sunday: short_hash(scope, str(sunday), "entries") for sunday in sundays if _is_finished(sunday)}

@@ -1,72 +1,72 @@
 """Writes the weekly summaries: the latest into our block of MEMORY.md, and the others into a file of their own."""
 
-import re
 from functools import partial
 
 from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder
 from automemory.markdown import blocks
+from automemory.markdown.weeks import Weeks, weeks_in, with_weeks
 from automemory.state.changes import Changes
 from automemory.text.terms import is_chinese
-from automemory.text.wording import say
-
-Weeks = dict[str, str]  # each week's section, by the ISO date of its Sunday
+from automemory.text.wording import LANGUAGES, say
 
 # MEMORY.md goes into every prompt, so its block is kept small.
-_MAX_RECENT_WEEKS = 4
+MAX_RECENT_WEEKS = 4
 _MAX_BLOCK_CHARS = 4000
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_WEEK_START = re.compile(rf"(?m)^(?=### [^\n]*{_DATE.pattern})")  # the place before a heading with a date
+_MEMORY_FILE = "MEMORY.md"
+_BYTES_PER_UNIT = 2  # The host counts characters in units of UTF-16.
 
 
-def write_weeks(changes: Changes, folder: Folder, summaries: Weeks, *, only_existing: bool) -> int:
-    """Put these summaries among the stored ones, and return how many weeks changed. An empty one removes its week."""
-    memory_file = folder.root / "MEMORY.md"
+def stored_weeks(folder: Folder) -> Weeks:
+    """The sections in both files."""
+    in_block = weeks_in(blocks.read_block(files.read_text(folder.root / _MEMORY_FILE)))
+    return weeks_in(files.read_text(folder.memory / DIGESTS)) | in_block
+
+
+def write_weeks(changes: Changes, folder: Folder, weeks: Weeks, cap: int) -> list[str]:
+    """Make these the stored sections, and return any warning. The host loads `cap` characters of MEMORY.md."""
+    memory_file = folder.root / _MEMORY_FILE
     older_file = folder.memory / DIGESTS
-    opening, in_block = _parse(blocks.read_block(files.read_text(memory_file)))
-    _, in_older_file = _parse(files.read_text(older_file))
-    stored = in_older_file | in_block
-    changed = {sunday: text for sunday, text in summaries.items() if text != stored.get(sunday, "")}
-    if only_existing:
-        changed = {sunday: text for sunday, text in changed.items() if sunday in stored}
-    if not changed:
-        return 0
-    newest_first = [text for _, text in sorted((stored | changed).items(), reverse=True) if text]
-    recent = _fitting_the_block(newest_first)
-    older = newest_first[len(recent) :]
-    language = "zh" if is_chinese("".join(recent)) else "en"
-    title = say(language, "digest_title")
+    title = say("zh" if is_chinese("".join(weeks.values())) else "en", "digest_title")
+    recent = _fitting(weeks, files.read_text(memory_file), title, cap)
+    older = {sunday: section for sunday, section in weeks.items() if sunday not in recent}
     # The file of older weeks is written first, so a crash leaves a week twice rather than not at all.
-    if older or older_file.exists():
+    moving_up = {sunday: section for sunday, section in stored_weeks(folder).items() if sunday in recent}
+    in_older_file = weeks_in(files.read_text(older_file))
+    staying = {sunday: section for sunday, section in moving_up.items() if sunday in in_older_file}
+    if older or in_older_file:
+        changes.rewrite(older_file, partial(_with_older_weeks, title, older | staying))
+    if recent or memory_file.exists():
+        changes.rewrite(memory_file, partial(_with_recent_weeks, title, recent))
+    if staying:
         changes.rewrite(older_file, partial(_with_older_weeks, title, older))
-    block = "\n".join([opening or f"## {title}\n", *recent])
-    changes.rewrite(memory_file, lambda text: blocks.with_block(text, block))
-    return len(changed)
+    if weeks and not recent:
+        return [f"{memory_file} is near the {cap:,} characters that the host loads, so the digest is in {older_file}."]
+    return []
 
 
-def _fitting_the_block(newest_first: list[str]) -> list[str]:
-    """As many of the newest sections as fit. The very newest always does."""
-    recent = newest_first[:_MAX_RECENT_WEEKS]
-    while len(recent) > 1 and sum(map(len, recent)) > _MAX_BLOCK_CHARS:
-        recent.pop()
+def _fitting(weeks: Weeks, text: str, title: str, cap: int) -> Weeks:
+    """As many of the newest as fit. A file that is too long without us loses its middle, and not our block."""
+    is_cut_anyway = _length(blocks.without_block(text)) > cap
+    recent = dict(sorted(weeks.items(), reverse=True)[:MAX_RECENT_WEEKS])
+    while recent:
+        is_small = len(recent) == 1 or sum(map(len, recent.values())) <= _MAX_BLOCK_CHARS
+        if is_small and (is_cut_anyway or _length(_with_recent_weeks(title, recent, text)) <= cap):
+            break
+        recent.popitem()
     return recent
 
 
-def _with_older_weeks(title: str, sections: list[str], text: str) -> str:
-    opening, _ = _parse(text)
-    if not opening:
-        opening = f"# {title}\n\n{blocks.VERSION_LINE}\n"
-    return files.in_style_of(text, "\n".join([opening, *sections]))
+def _with_recent_weeks(title: str, weeks: Weeks, text: str) -> str:
+    block = with_weeks(blocks.read_block(text) or f"## {title}\n", weeks)
+    if block.strip() in (f"## {say(language, 'digest_title')}" for language in LANGUAGES):
+        return blocks.without_block(text)
+    return blocks.with_block(text, block)
 
 
-def _parse(text: str) -> tuple[str, Weeks]:
-    """What stands before the first week, and the weeks."""
-    opening, *sections = _WEEK_START.split(text.replace("\r\n", "\n"))
-    weeks = {_DATE.findall(section)[0]: _trimmed(section) for section in sections}
-    return _trimmed(opening), weeks
+def _with_older_weeks(title: str, weeks: Weeks, text: str) -> str:
+    return with_weeks(text or f"# {title}\n\n{blocks.VERSION_LINE}\n", weeks)
 
 
-def _trimmed(section: str) -> str:
-    if not section.strip():
-        return ""
-    return section.strip("\n") + "\n"
+def _length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // _BYTES_PER_UNIT

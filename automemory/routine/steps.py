@@ -62,9 +62,13 @@ def background_steps(context: Context) -> list[Step]:
 
         steps.append(attempt(StepName.DISTILL.value, partial(distill, context)))
     if context.settings.review.model:
+        from automemory.routine.episode_model import rewrite_episodes
         from automemory.routine.review import review
 
         steps.append(attempt(StepName.REVIEW.value, partial(review, context)))
+        episodes = attempt(StepName.EPISODES.value, partial(rewrite_episodes, context))
+        if episodes.counts or set(episodes.problems) - set(steps[-1].problems):
+            steps.append(episodes)
     return steps
 
 

@@ -2,6 +2,8 @@
 
 from automemory.text.lists import groups
 
+LANGUAGES = ("en", "zh")
+
 
 def say(language: str, name: str, /, **values: object) -> str:
     """The sentence called `name` in `data/wording.txt`."""

@@ -16,7 +16,7 @@ _BREAK = re.compile(
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 # The start of an address or a path, whose last part says what it is.
 _WAY_TO_NAME = re.compile(r"https?://(?:[\w.:@%-]+/)*(?=\w)|\b[A-Z]:\\(?:[\w.-]+\\)+(?=\w)")
-_EMPHASIS = re.compile(r"\*\*|`")
+_CLUTTER = re.compile(r"\*\*|`|\[[ x]\] |\?\w+=\S+")  # emphasis, a tick box, the query of an address
 _CLAUSE_END = re.compile(r"[,;:] |[，；：、]")
 _MIN_SHARE_KEPT = 0.6  # A cut at the end of a clause or a word may cost the rest.
 _ELLIPSIS = "…"
@@ -26,7 +26,7 @@ _LOOSE_ENDS = " ,;:，；：、.。"
 def plain_sentences(message: str) -> list[str]:
     """The sentences of a message, without tables, code, emoji and other markup."""
     shortened = _WAY_TO_NAME.sub("", _LINK.sub(r"\1", message))
-    lines = _EMPHASIS.sub("", _BREAK.sub("\n", shortened))
+    lines = _CLUTTER.sub("", _BREAK.sub("\n", shortened))
     return [sentence for sentence in sentences(lines) if any(map(str.isalnum, sentence))]
 
 

@@ -50,7 +50,7 @@ class Decision(NamedTuple):
 
 def parse_decisions(text: str | bytes) -> list[Decision]:
     """Read an array of decisions, or an object that has one under "decisions". Raises UsageError for anything else."""
-    stated = _json_in(text if isinstance(text, str) else _decoded(text))
+    stated = json_in(text if isinstance(text, str) else _decoded(text))
     if isinstance(stated, dict):
         stated = stated.get("decisions", [stated])
     if not isinstance(stated, list):
@@ -73,7 +73,7 @@ def _decoded(data: bytes) -> str:
         raise UsageError("the decisions are not text in UTF-8. Save the file in that encoding.") from None
 
 
-def _json_in(text: str) -> object:
+def json_in(text: str) -> object:
     """The JSON in a text, which may stand in one code fence."""
     if len(text) > MAX_DECISIONS_CHARS:
         raise UsageError(f"the decisions are longer than the limit of {MAX_DECISIONS_CHARS:,} characters.")

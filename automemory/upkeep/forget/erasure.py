@@ -152,7 +152,7 @@ def _note_cuts(path: Path, text: str, settled: set[int], selection: ForgetSelect
     named = selection.note_lines.get(str(path), set())
     our_summary = range(len(lines)) if path.name == DIGESTS else blocks.block_lines(text)
     for number, line in candidates.items():
-        quotes_it = number in our_summary and selection.is_quoted_in(line)
+        quotes_it = number in our_summary and (selection.is_quoted_in(line) or selection.is_excerpted_in(line))
         if number in matching or number in named or quotes_it:
             yield Cut(start=number, end=number + 1, kind=Kind.NOTE.value, text=line)
 

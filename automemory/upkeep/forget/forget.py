@@ -212,7 +212,7 @@ def _erase_derived_copies(
         return
     log_days = [log_day(str(file.path)) for file in erased]
     weeks = {week_end(day) for day in log_days if day}
-    if weeks:
+    if erased:
         context.problems += attempt(StepName.DIGEST.value, partial(digest, context, changes, weeks)).problems
 
     Journal(context.home.root).discard_text(selection.may_be_held_in)

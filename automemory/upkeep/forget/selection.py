@@ -13,7 +13,7 @@ from automemory.text.plain import one_line, unescape
 from automemory.text.terms import runs
 
 _MIN_QUOTE_BYTES = 16  # Shorter words turn up elsewhere by chance.
-_LABEL = r"^\w+[:：]"
+_LABEL = r"^(?:- )?\w+[:：]"
 
 
 def comparable(text: str) -> str:

@@ -66,6 +66,7 @@ def _terms(reader: str, calls: int) -> str:
     return (
         f"automemory can have {reader} review its suggestions in the background. The model reads each suggestion, "
         "the message that it came from and a few related entries, all redacted. "
+        "It also reads the start of each message in a finished conversation, to write its episode. "
         f"That costs at most {calls} calls a day, which send at most about {chars // _ENGLISH_CHARS_PER_TOKEN:,} "
         f"tokens in all ({chars:,} in Chinese), plus the answers and any system prompt of the host."
     )

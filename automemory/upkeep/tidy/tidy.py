@@ -30,7 +30,6 @@ from automemory.upkeep.tidy.faults import Fault
 from automemory.upkeep.tidy.old_entries import find_demotions, suggest_again
 from automemory.upkeep.tidy.overflow import OVERFLOW, split_overflow
 
-_DEFAULT_HOST_CAP = 20_000  # the characters of MEMORY.md that OpenClaw reads, unless it is configured otherwise
 _OVERFLOW_HEADER = "# Moved from MEMORY.md\n\n"
 _MASKED_SECRET = "********"
 _POSSIBLE_SECRET = (
@@ -64,7 +63,7 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
     """Report each file that has faults, and clean it if `apply`. Removing a secret is final; the rest can be undone."""
     rules = rules_of(context.settings.capture, context.home)
     keeps = cache(partial(is_worth_keeping, rules))  # Auto Memory filed the same message many times.
-    cap = _host_cap(context.home)
+    cap = context.home.openclaw_config.memory_file_chars
     demotions = find_demotions(context)
     demoted = [draft for demotion in demotions for draft in demotion.drafts]
     reports = []
@@ -89,13 +88,6 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
                 context.problems.append(describe(error))
         context.problems += write_episodes(context, changes)
     return reports
-
-
-def _host_cap(home: Home) -> int:
-    configured = home.openclaw_config.value("agents.defaults.bootstrapMaxChars")
-    if isinstance(configured, int):
-        return configured
-    return _DEFAULT_HOST_CAP
 
 
 def _files_to_tidy(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Path]]:

@@ -13,6 +13,7 @@ from automemory.index.documents.passages import passages
 from automemory.index.indexes import Indexes
 from automemory.markdown import edits, logs
 from automemory.markdown.entries import bare_lines, parse_entries
+from automemory.markdown.episodes import ID_PREFIX, episodes_in
 from automemory.markdown.moving_out import separate
 from automemory.markdown.scope_entries import template
 from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
@@ -73,7 +74,8 @@ class FileMerger:
             addition = text
             header = ""
         else:
-            new = [passage for passage in new if passage.origin != "digest"]  # Digests are written from the logs.
+            # Digests are written from the logs. An episode may have been edited, and is carried over.
+            new = [passage for passage in new if passage.origin != "digest" or passage.record.id.startswith(ID_PREFIX)]
             addition = "\n".join(_texts_of(new, folder, path, text))
             header = template(self._language, path.name)
         if addition:
@@ -137,6 +139,9 @@ def _texts_of(wanted: list[Passage], folder: Folder, path: Path, text: str) -> I
     if day := log_day(str(path)):
         messages = [message for message in logs.parse_log(lines, day) if message.number in kind_by_line]
         yield from _log_blocks(messages, lines)
+        for episode in episodes_in(text):
+            if kind_by_line.pop(episode.start, None):
+                yield "\n".join(lines[episode.start : episode.end]) + "\n"
     records = [passage.record for passage in passages(folder, path, text.encode())]
     notes = [record for record in records if record.kind == Kind.NOTE]
     yield from _note_blocks([note for note in notes if kind_by_line.get(note.line - 1) == Kind.NOTE])

@@ -1,0 +1,159 @@
+"""Episodes in the daily log, questions about time, and the digest."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+from support import Home, days_ago
+
+from automemory.text.time_questions import time_question
+
+ALARM = (
+    "Can you build a frost alarm for the nursery?",
+    ("assistant", "Let me look at the forecast first:"),
+    ("assistant", "## ✅ Done | a | b | **The frost alarm now runs every day at 17:00.** Should it also text Maaike?"),
+)
+POSTER = ("帮我把春季活动的海报导出来", ("assistant", "海报已导出到桌面。"))
+
+
+def noon(days):
+    return days_ago(days).astimezone().replace(hour=12, minute=0)
+
+
+def texts(home):
+    return [episode.text for episode in home.memory().timeline()]
+
+
+def test_an_episode_tells_what_was_wanted_what_came_of_it_and_what_is_open(home):
+    home.captured(*ALARM, at=noon(1))
+    (episode,) = home.json("timeline")
+    assert episode["session"] == "s1"
+    assert episode["text"].split("\n") == [
+        ALARM[0],
+        "Result: The frost alarm now runs every day at 17:00",
+        "Open: Should it also text Maaike?",
+    ]
+    before = home.markdown()
+    (home.root / "automemory/state/episodes/main.json").unlink()
+    home.run()
+    assert home.markdown() == before
+
+
+def test_an_episode_follows_its_conversation_and_a_pause_starts_another(home):
+    home.captured(POSTER[0], at=noon(1))
+    home.captured(POSTER[1], at=noon(1))
+    home.captured(*ALARM, at=noon(1) + timedelta(hours=3))
+    assert texts(home)[1:] == [f"{POSTER[0]}\n结果：海报已导出到桌面"]
+
+
+@pytest.mark.parametrize("deletes", [False, True])
+def test_a_hand_edit_wins(home, deletes):
+    home.captured(ALARM[0], at=noon(1))
+    name = f"memory/{noon(1).date()}.md"
+    mine = "# Mine\r\n" if deletes else home.read(name).replace("frost", "cold")
+    home.write(f"workspace/{name}", mine)
+    home.captured(*ALARM[1:], at=noon(1))
+    assert home.read(name) == mine
+
+
+@pytest.mark.parametrize("word", ["nursery", "Maaike"])
+def test_forgetting_reaches_the_episode_and_keeps_the_rest(home, word):
+    home.captured(*ALARM, *POSTER, at=noon(8))
+    home.memory().forget(query=word)
+    home.run()
+    assert home.holding(word) == []
+    assert len(texts(home)) == 1
+
+
+def test_an_edited_episode_is_imported_into_a_log_that_exists(home, tmp_path):
+    home.captured(*ALARM, at=noon(1))
+    name = f"memory/{noon(1).date()}.md"
+    home.write(f"workspace/{name}", home.read(name).replace("frost", "cold"))
+    other = Home(tmp_path / "other")
+    other.write(f"workspace/{name}", "My note.\n")
+    other.memory().import_file(other.write("export.json", json.dumps(home.memory().export())))
+    other.run()
+    assert texts(other) == texts(home)
+
+
+def test_questions_about_time_recall_their_episodes_and_no_others(home):
+    home.say("Plan the orchard survey for the north field", session="a", at=noon(20))
+    home.say(*ALARM, session="b", at=noon(1))
+    home.say(*POSTER, session="c", at=noon(1) + timedelta(hours=1))
+    home.captured("Where did we leave off?", session="d")
+    expected = {
+        "昨天聊了什么": ["b", "c"],
+        "What did we do yesterday?": ["b", "c"],
+        "Where did we leave off?": ["c"],
+        "上次咱们聊到哪儿了？": ["c"],
+        "where did we leave off with the orchard": ["a"],
+        "What did we do last year?": [],
+    }
+    assert {prompt: [hit.session for hit in home.memory().recall(prompt)] for prompt in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "only_time"),
+    [
+        ("What did we do last week?", True),
+        ("hey, what did we work on on Tuesday", True),
+        ("Give me a quick recap of the past 3 days", True),
+        ("What have we been working on lately?", True),
+        ("上周我们都干了些什么？", True),
+        ("最近在忙什么", True),
+        ("What did the dentist say last week?", False),
+        ("Summarize this", False),
+        ("昨天吃了什么", False),
+        ("What should we do today?", False),
+    ],
+)
+def test_a_question_with_a_subject_is_not_only_about_time(prompt, only_time):
+    question = time_question(prompt, date(2026, 5, 14))
+    assert bool(question and not question.subject) == only_time
+
+
+@pytest.mark.parametrize(("result", "is_used"), [("Alarm runs at 17:00", True), ("Alarm runs at 19:45", False)])
+def test_a_model_rewrites_an_episode_once_if_the_conversation_bears_it_out(home, hosted, result, is_used):
+    home.write("automemory/rules.toml", "replace = true")
+    home.captured(*ALARM, "Use the river forecast", "Warn below three degrees", at=noon(1))
+    calls = []
+
+    def answer(path, body):
+        if "diary note" in json.dumps(body):
+            calls.append(body)
+        episodes = [{"id": 1, "wanted": "A frost alarm", "result": result}]
+        return {"choices": [{"message": {"content": json.dumps({"episodes": episodes})}}]}
+
+    home.configure(f'distill.url = "{hosted(answer).url}"\nreview.model = "distill"')
+    home.run()
+    home.run()
+    assert (texts(home) == [f"A frost alarm\nResult: {result}"]) == is_used
+    assert len(calls) == 1
+
+
+def test_the_digest_has_no_words_of_a_guest_or_of_the_hosts_dreaming(home):
+    home.configure('owners = ["chat:ada"]')
+    guest = (
+        'Conversation info (untrusted metadata):\n```json\n{"sender_id": "eve"}\n```\n\nWe decided to sell the llama.'
+    )
+    home.say(guest, ("assistant", "Shall I list the llama for sale today?"), session="g", at=noon(8))
+    dream = (
+        "<!-- openclaw:dreaming:rem:start -->\n- We decided to sell the llama.\n<!-- openclaw:dreaming:rem:end -->\n"
+    )
+    home.write(f"workspace/memory/{noon(8).date()}.md", dream)
+    home.captured(*ALARM[:1], "We decided to use gas for the kiln.", *ALARM[1:], at=noon(8))
+    assert "- Decided: We decided to use gas for the kiln." in home.read("MEMORY.md")
+    assert "Should it also text Maaike?" in home.read("MEMORY.md")
+    assert "llama" not in home.read("MEMORY.md") + "".join(texts(home))
+
+
+def test_the_digest_keeps_within_the_hosts_cap_and_spares_the_users_sections(home):
+    full = "x" * 19_950 + "\n"
+    mine = "# Weeks\r\n\r\n### Retro 2026-01-04\r\nOne\r\n\r\n### Plans 2026-01-04\r\nTwo\r\n"
+    home.write("workspace/MEMORY.md", full)
+    home.write("workspace/memory/weekly-digests.md", mine)
+    home.say("We decided to use gas for the kiln.", at=noon(8))
+    assert "weekly-digests.md" in home.run().steps[-1].warnings[0]
+    assert home.read("MEMORY.md") == full
+    assert home.read("memory/weekly-digests.md").startswith(mine)
+    assert "kiln" in home.read("memory/weekly-digests.md")
