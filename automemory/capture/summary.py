@@ -57,6 +57,7 @@ class _Label(StrEnum):
     DECISION = "digest_decision"
     RULE = "digest_rule"
     FACT = "digest_fact"
+    CORRECTION = "digest_correction"
     FIX = "digest_fix"
     OPEN = "digest_open"
 
@@ -96,6 +97,8 @@ def _from_entries(entries: list[Row], rules: Rules) -> Iterator[tuple[_Label, st
             yield _Label.DECISION, statement
         elif entry.standing or entry.kind == Kind.PRACTICE:
             yield _Label.RULE, statement
+        elif entry.kind == Kind.CORRECTION:
+            yield _Label.CORRECTION, statement
         else:
             yield _Label.FACT, statement
 

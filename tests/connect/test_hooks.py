@@ -135,7 +135,7 @@ def test_the_tools_work_through_the_mcp_sdks_client(known):
             async def call(name, **given):
                 return (await client.call_tool(f"automemory_{name}", given)).content[0].text
 
-            assert len((await client.list_tools()).tools) == 9
+            assert len((await client.list_tools()).tools) == 10
             entry = (await call("store", text="The wheel is old.")).split()[2]
             await call("update", id=entry, text="The wheel is new.")
             assert "wheel is new" in await call("get", id=entry)
