@@ -74,6 +74,11 @@ class Row(NamedTuple):
         )
 
     @property
+    def is_episode(self) -> bool:
+        """Whether the row is an episode. Its kind is that of a note."""
+        return self.id.startswith("episode-")
+
+    @property
     def content(self) -> tuple[object, ...]:
         """Every field but the row's number."""
         return self[1:]

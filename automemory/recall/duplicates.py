@@ -15,6 +15,7 @@ _MIN_SAME_SHARE = 0.85
 
 def distinct(hits: list[Hit]) -> Iterator[Hit]:
     """The first hit for each thing said. An entry stands in for the message that it holds whole."""
+    hits = [hit for hit in hits if not hit.row.is_episode]  # It only repeats messages, and must not hide them.
     entries = entries_by_key(reversed(hits))  # Reversed, so that the best entry of a message wins.
     seen: list[Row] = []
     for hit in hits:

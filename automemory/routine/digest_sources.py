@@ -16,7 +16,6 @@ from automemory.home import files
 from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
 from automemory.markdown.blocks import dreamed_lines
-from automemory.markdown.episodes import ID_PREFIX
 from automemory.records import ENTRY_KINDS, Finding, Kind
 from automemory.state.episode_marks import is_group
 from automemory.state.handled_keys import HandledKeys
@@ -47,7 +46,7 @@ def _week(sunday: date, index: KeywordIndex, scope: str, handled: HandledKeys) -
     rows = sorted(newest_first, key=lambda row: (row.epoch, row.path, row.line))
     in_group = partial(is_group, handled)
     entries = [row for row in rows if row.kind in ENTRY_KINDS and not in_group(row.session or "")]
-    episodes = [row for row in rows if row.id.startswith(ID_PREFIX)]
+    episodes = [row for row in rows if row.is_episode]
     private = sittings([row for row in rows if row.kind == Kind.LOG], in_group)
     notes = _own_notes([row for row in rows if row.kind == Kind.NOTE and not row.origin])
     said = [*notes, *(prompt for sitting in private for prompt in sitting.prompts)]

@@ -54,7 +54,7 @@ def test_an_export_round_trips_and_merges_without_doubles(home, new_home, tmp_pa
         assert target.json("import", tmp_path / "all.json")["added"] == {}
     assert empty.markdown() == home.markdown()
     # A digest is not merged, because each home writes its own from its logs.
-    digest_lines = ("- Keywords", "- Decisions")
+    digest_lines = "- Decided"
     exported = {
         (id, scope, text, *rest) for id, scope, text, *rest in records(home) if not text.startswith(digest_lines)
     }

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from automemory.index.rows import Row
-from automemory.markdown.episodes import ID_PREFIX
 from automemory.records import Kind
 from automemory.text.echoes import acknowledges, echoes
 from automemory.text.plain import one_line, unescape
@@ -41,7 +40,7 @@ class ForgetSelection:
         selection = cls()
         for row in rows:
             selection.ids.add(row.id)
-            if row.id.startswith(ID_PREFIX):  # An episode goes by its id, and its messages stay.
+            if row.is_episode:  # An episode goes by its id, and its messages stay.
                 continue
             selection.keys.update(row.keys.split())
             if row.kind == Kind.LOG:
