@@ -1,0 +1,35 @@
+"""What a server says when it refuses, made safe to show."""
+
+import json
+from collections.abc import Iterable
+
+from automemory.text.plain import one_line, printable
+from automemory.text.secrets import find_repeats, redact, replace
+
+MAX_SHOWN_CHARS = 300
+# Cleaning takes time, so a text is cut before it too. This leaves room for a long key that starts in the shown part.
+_MAX_CLEANED_CHARS = 10_000
+# Where servers put their explanation, the most exact first.
+_EXPLAINING_FIELDS = ("error", "detail", "message", "msg")
+
+
+def server_words(reply: object, sent_secrets: Iterable[str] = ()) -> str:
+    """The explanation in a reply, as one short line without secrets. The reply is a JSON value or a plain text."""
+    text = printable(_explanation(reply)[:_MAX_CLEANED_CHARS])
+    # A server may repeat the key that it refuses, and not every key looks like one.
+    text = replace(text, sorted(find_repeats(text, sent_secrets)))
+    return one_line(redact(text), MAX_SHOWN_CHARS)
+
+
+def _explanation(reply: object) -> str:
+    while isinstance(reply, dict):
+        explanations = [reply[field] for field in _EXPLAINING_FIELDS if isinstance(reply.get(field), str | dict | list)]
+        inner = next(filter(None, explanations), None)
+        if inner is None:
+            break
+        reply = inner
+    if isinstance(reply, str):
+        return reply
+    if not reply:
+        return ""
+    return json.dumps(reply, ensure_ascii=False)
