@@ -14,7 +14,7 @@ from automemory.recall.finder import Finder
 from automemory.recall.hits import Hit, scored
 from automemory.recall.query import Query, read_query
 from automemory.recall.superseded import current_first
-from automemory.recall.timeline import recall_episodes
+from automemory.recall.timeline import from_days_asked_about, recall_episodes
 from automemory.records import Caller, Kind, Record
 from automemory.settings import Recall, Settings
 from automemory.state.deliveries import ASKED
@@ -77,7 +77,8 @@ def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]
         hits = without_stale_echoes(hits, index, scopes)
         if team and query is queries[0]:
             hits = team.merged(hits, team_deadline)
-        hits_by_query.append(helpful(hits, query, settings, session=caller.session, was_injected=is_withheld))
+        hits = helpful(hits, query, settings, session=caller.session, was_injected=is_withheld)
+        hits_by_query.append(from_days_asked_about(hits, query))
     return choose(hits_by_query, settings, caller.session)
 
 

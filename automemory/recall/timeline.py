@@ -7,10 +7,13 @@ from automemory.errors import UsageError
 from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
 from automemory.recall.hits import Hit
-from automemory.records import Record
+from automemory.recall.query import Query
+from automemory.recall.signals import is_from_named_days
+from automemory.records import Kind, Record
 from automemory.text.dates import now, seconds_of
 from automemory.text.plain import clip
 from automemory.text.prompts import read_prompt
+from automemory.text.sentences import sentences
 from automemory.text.terms import units
 from automemory.text.time_questions import TimeQuestion, time_question
 
@@ -51,6 +54,24 @@ def recall_episodes(context: Context, prompt: str, indexing_seconds: float) -> l
     shown = asked_for[: max(1, settings.max_chars // _MIN_EPISODE_CHARS)]
     fitted = _within(settings.max_chars, [_with_session(row, index) for row in shown])
     return [Hit(row, points=0, signals={}, relevance=_SCORE, score=_SCORE) for row in reversed(fitted)]
+
+
+def from_days_asked_about(hits: list[Hit], query: Query) -> list[Hit]:
+    """Leave out the messages of other days, if a question is about days that have an answer.
+
+    If they have none, the owner may have the day wrong. An entry holds whenever it was written, so it always stays.
+    """
+    if not (_asks_about_days(query) and any(is_from_named_days(query, hit.row) for hit in hits)):
+        return hits
+    return [hit for hit in hits if hit.row.kind != Kind.LOG or is_from_named_days(query, hit.row)]
+
+
+def _asks_about_days(query: Query) -> bool:
+    """Neither "What shall I cook today?" nor "It failed yesterday. Which port is it?" does."""
+    if not query.between or len(list(sentences(query.text))) > 1:
+        return False
+    _start, end = query.between
+    return query.asks_memory or (query.is_question and end <= now().timestamp())
 
 
 def _asked_for(question: TimeQuestion, episodes: list[Row], index: KeywordIndex, session: str | None) -> list[Row]:

@@ -3,18 +3,24 @@
 import re
 from datetime import date, timedelta
 from functools import cache
+from math import ceil
 from typing import NamedTuple
 
+from automemory.text.dates import week_end
 from automemory.text.gist import any_phrase
 from automemory.text.lists import groups
 from automemory.text.named_days import Span, named_span, named_weekday, without_dates
 from automemory.text.terms import runs
 
 _MAX_QUESTION_CHARS = 160
-_DAYS_IN_WEEK = 7
+_WEEK = timedelta(weeks=1)
+_DAY = timedelta(days=1)
 # "The past week" and 最近三天 end today, unlike "last week".
-_PAST_DAYS = r"(?:last|past) (?P<count>\d{1,3}|\w+) days|(?:最近|过去|这|近)(?P<chinese>\d{1,3}|\w)天"
-_PAST_WEEK = r"past week|(?:最近|过去|这|近)一(?:周|个星期)"
+_PAST_UNITS = (
+    r"(?:(?:last|past) (?P<count>\w+)|past|the last) (?P<unit>hour|day|week|month)s?\b(?! of)"
+    r"|(?:最近|过去|近|这(?=[\d一两二三四五六七八九十]))(?P<chinese_count>\d{1,3}|\w)个?(?P<chinese_unit>小时|天|周|星期|月)"
+)
+_MAX_COUNT_DIGITS = 3
 
 
 class TimeQuestion(NamedTuple):
@@ -39,7 +45,7 @@ def time_question(prompt: str, today: date) -> TimeQuestion | None:
     lately = _has("lately", rest)
     if not (days or resumes or lately or _has("last_time", rest)):
         return None
-    for group in ("resume", "recap", "lately", "last_time", "since", "filler"):
+    for group in ("resume", "recap", "lately", "last_time", "since", "between", "filler"):
         rest = _pattern(group).sub(" ", rest)
     only_last = not (days or lately)
     return TimeQuestion(days, only_last, subject=" ".join(run for run in runs(rest) if run != "s"))
@@ -47,18 +53,54 @@ def time_question(prompt: str, today: date) -> TimeQuestion | None:
 
 def _days_in(question: str, today: date) -> tuple[Span | None, str]:
     """The days that a question names, and its other words."""
-    if match := re.search(_PAST_WEEK, question):
-        return Span(today - timedelta(_DAYS_IN_WEEK), today), question.replace(match[0], " ")
-    if (match := re.search(_PAST_DAYS, question)) and (count := _number(match["count"] or match["chinese"])):
-        return Span(today - timedelta(count), today), question.replace(match[0], " ")
+    return _range_in(question, today) or _span_in(question, today)
+
+
+def _range_in(question: str, today: date) -> tuple[Span, str] | None:
+    """Days that are given by their two ends, as in "from Monday to Wednesday"."""
+    for joint in _pattern("until").finditer(question):
+        start, before = _span_in(question[: joint.start()], today)
+        ending = question[joint.end() :]
+        end, after = _span_in(ending, today)
+        if not (start and end):
+            continue
+        if named_span(ending, today)[0] is None:  # A weekday alone is the first such day after the start.
+            end = named_weekday(f"did {ending}", start.first + _WEEK) or end
+        first, last = min(start.first, end.first), max(start.last, end.last)
+        if end.first > today:
+            first, last = first - _WEEK, last - _WEEK
+        leaves_a_gap = max(start.first, end.first) - min(start.last, end.last) > _DAY
+        if leaves_a_gap and _has("and", joint[0]) and not _has("between", question):
+            return None
+        return Span(first, last), f"{before} {after}"
+    return None
+
+
+def _span_in(question: str, today: date) -> tuple[Span | None, str]:
+    if (match := re.search(_PAST_UNITS, question)) and (length := _length_of(match)):
+        return Span(today - length, today), question.replace(match[0], " ")
+    for group, latest_saturday in (("last_weekend", today - 2 * _DAY), ("weekend", today)):
+        if _has(group, question):
+            saturday = week_end(latest_saturday + 2 * _DAY) - _WEEK - _DAY
+            return Span(saturday, saturday + _DAY), _pattern(group).sub(" ", question)
     days, rest = named_span(question, today)
     days = days or named_weekday(f"did {question}", today)  # Each of these questions is about the past.
     return days, without_dates(rest) if days else question
 
 
+def _length_of(past_units: re.Match[str]) -> timedelta | None:
+    """In whole days, rounded up."""
+    count = _number(past_units["count"] or past_units["chinese_count"] or "1")
+    if count is None:
+        return None
+    unit = past_units["unit"] or past_units["chinese_unit"]
+    hours = dict(item.split() for item in groups("time_questions")["hours"])[unit]
+    return timedelta(days=ceil(timedelta(hours=count * int(hours)) / _DAY))
+
+
 def _number(written: str) -> int | None:
     if written.isdecimal():
-        return int(written)
+        return int(written) if len(written) <= _MAX_COUNT_DIGITS else None
     spellings = enumerate(groups("dates")["numbers"], 1)
     return next((number for number, spelt in spellings if written in spelt.split()), None)
 

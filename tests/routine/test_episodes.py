@@ -93,6 +93,23 @@ def test_questions_about_time_recall_their_episodes_and_no_others(home):
 
 
 @pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("What did I say about the roofer yesterday?", {"ladder"}),
+        ("What did the roofer want yesterday?", {"ladder"}),
+        ("What did I say about the roofer three days ago?", {"gutter"}),
+        ("What did I say about the roofer?", {"ladder", "gutter"}),
+        ("I was ill yesterday. What did I say about the roofer?", {"ladder", "gutter"}),
+        ("What did I say about the gutter yesterday?", {"gutter"}),
+    ],
+)
+def test_a_question_about_a_day_leaves_out_other_days_if_that_day_has_an_answer(home, prompt, expected):
+    home.say("The roofer wants the gutter cleared.", session="gutter", at=noon(3))
+    home.captured("The roofer wants the ladder left out.", session="ladder", at=noon(1))
+    assert {hit.session for hit in home.memory().recall(prompt)} == expected
+
+
+@pytest.mark.parametrize(
     ("prompt", "only_time"),
     [
         ("What did we do last week?", True),
@@ -110,6 +127,35 @@ def test_questions_about_time_recall_their_episodes_and_no_others(home):
 def test_a_question_with_a_subject_is_not_only_about_time(prompt, only_time):
     question = time_question(prompt, date(2026, 5, 14))
     assert bool(question and not question.subject) == only_time
+
+
+@pytest.mark.parametrize(
+    ("prompt", "first", "last"),
+    [
+        ("What did we do over the weekend?", "05-09", "05-10"),
+        ("上周末聊了什么", "05-09", "05-10"),
+        ("What did we do between Monday and Wednesday?", "05-11", "05-13"),
+        ("What did we do from Wednesday to Friday?", "05-06", "05-08"),
+        ("What did we do from May 1 to May 5?", "05-01", "05-05"),
+        ("What did we do yesterday and today?", "05-13", "05-14"),
+        ("上周一到周三做了什么", "05-04", "05-06"),
+        ("What did we do in the last two weeks?", "04-30", "05-14"),
+        ("最近两周做了什么", "04-30", "05-14"),
+        ("What happened in the last 24 hours?", "05-13", "05-14"),
+        ("Recap the past month", "04-14", "05-14"),
+        ("What did we do last month?", "04-01", "04-30"),
+        ("What did we do the week before last?", "04-27", "05-03"),
+    ],
+)
+def test_a_question_asked_on_a_thursday_names_its_days(prompt, first, last):
+    question = time_question(prompt, date(2026, 5, 14))
+    assert ([f"{day:%m-%d}" for day in question.days], question.subject) == ([first, last], "")
+
+
+@pytest.mark.parametrize(("today", "last", "this"), [(8, 2, 2), (9, 2, 9), (10, 2, 9), (11, 9, 9)])
+def test_last_weekend_is_over_and_this_one_has_begun(today, last, this):
+    asked = [time_question(f"What did we do {which} weekend?", date(2026, 5, today)) for which in ("last", "this")]
+    assert [question.days.first.day for question in asked] == [last, this]
 
 
 @pytest.mark.parametrize(("result", "is_used"), [("Alarm runs at 17:00", True), ("Alarm runs at 19:45", False)])
