@@ -89,7 +89,7 @@ class Endpoint(Section):
 class Embedding(Endpoint):
     """The model that turns text into vectors."""
 
-    provider: Literal["local", "openai", "ollama", "none"] = "local"
+    provider: Literal["local", "openai", "voyage", "ollama", "none"] = "local"
     dimensions: Count = 0
     query_task: str = ""
     passage_task: str = ""
@@ -100,7 +100,7 @@ class Embedding(Endpoint):
 class Rerank(Endpoint):
     """The optional model that reorders the best hits."""
 
-    provider: Literal["none", "local", "jina"] = "none"
+    provider: Literal["none", "local", "jina", "voyage"] = "none"
     deadline_seconds: Positive = 1.0
 
 

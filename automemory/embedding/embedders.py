@@ -1,35 +1,18 @@
-"""Turns text into vectors: with a local model, an OpenAI-compatible endpoint, or Ollama."""
+"""Turns text into vectors: with a local model, or through an endpoint."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from automemory.embedding.models import GRANITE, MINILM, ModelSource
 from automemory.embedding.recipe import read_recipe
-from automemory.errors import UnavailableError
+from automemory.embedding.vectors import Vectors, unit
 from automemory.settings import Embedding
 
-Vectors = NDArray[np.float32]
 DEFAULT_MODEL = GRANITE
 _MAX_CACHED_VECTORS = 10_000
-_BACKGROUND_ATTEMPTS = 3
-_MATRIX_DIMENSIONS = 2
-_SMALLEST_LENGTH = 1e-9  # keeps a vector of zeros from being divided by zero
-
-
-class _Api(NamedTuple):
-    default_url: str
-    route: str
-    default_model: str
-
-
-_APIS = {
-    "openai": _Api("https://api.openai.com/v1", "/embeddings", "text-embedding-3-small"),
-    "ollama": _Api("http://127.0.0.1:11434", "/api/embed", "nomic-embed-text"),
-}
 
 
 class Embedder(Protocol):
@@ -51,6 +34,8 @@ def make_embedder(
     if settings.provider == "local":
         source = ModelSource(settings.model or DEFAULT_MODEL, base)
         return LocalEmbedder(source, announce)
+    from automemory.embedding.endpoint import EndpointEmbedder
+
     return EndpointEmbedder(settings, seconds)
 
 
@@ -99,64 +84,3 @@ class LocalEmbedder:
                 self._cache[prompt, text] = vector
             vectors.append(vector)
         return np.stack(vectors)
-
-
-class EndpointEmbedder:
-    """Asks a server that speaks OpenAI's protocol or Ollama's."""
-
-    def __init__(self, settings: Embedding, seconds: float | None) -> None:
-        api = _APIS[settings.provider]
-        url = (settings.url or api.default_url).rstrip("/")
-        self._settings = settings
-        self._deadline_seconds = seconds
-        self._endpoint = url.removesuffix(api.route) + api.route  # The user may give the URL with its route.
-        self._model = settings.model or api.default_model
-        self.fingerprint = f"{url} {self._model} {settings.dimensions} {settings.passage_task}"
-
-    def embed(self, texts: Sequence[str], query: bool = False) -> Vectors:
-        """Unit vectors, one per text. The request is tried only once if someone is waiting for the answer."""
-        from automemory.remote.http import post_json
-
-        timeout = self._settings.timeout_seconds
-        if self._deadline_seconds:
-            timeout = min(timeout, self._deadline_seconds)
-        someone_waits = query or self._deadline_seconds
-        attempts = 1 if someone_waits else _BACKGROUND_ATTEMPTS
-        reply = post_json(self._endpoint, self._body(texts, query), self._settings.api_key, timeout, attempts=attempts)
-        vectors = self._read_vectors(reply)
-        if vectors is None or len(vectors) != len(texts):
-            raise UnavailableError(f"the embedding endpoint did not answer with {len(texts)} vectors.")
-        return unit(vectors)
-
-    def _body(self, texts: Sequence[str], query: bool) -> dict[str, object]:
-        settings = self._settings
-        body: dict[str, object] = {"model": self._model, "input": list(texts)}
-        if settings.dimensions:
-            body["dimensions"] = settings.dimensions
-        task = settings.query_task if query else settings.passage_task
-        if task:
-            body["task"] = task
-        return body
-
-    def _read_vectors(self, reply: Any) -> Vectors | None:
-        """None unless the reply holds vectors of one size, made of finite numbers."""
-        try:
-            vectors = np.array(self._embeddings_in(reply), dtype=np.float32)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            return None
-        if vectors.ndim != _MATRIX_DIMENSIONS or not vectors.size or not np.isfinite(vectors).all():
-            return None
-        return vectors
-
-    def _embeddings_in(self, reply: Any) -> Any:
-        if self._settings.provider == "ollama":
-            return reply["embeddings"]
-        in_order = sorted(reply["data"], key=lambda item: item.get("index", 0))
-        return [item["embedding"] for item in in_order]
-
-
-def unit(vectors: Vectors) -> Vectors:
-    """The vector, or each of the vectors, scaled to a length of one."""
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Vectors = vectors / np.maximum(lengths, _SMALLEST_LENGTH)
-    return scaled

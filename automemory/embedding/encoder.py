@@ -16,6 +16,7 @@ from automemory.errors import UnavailableError, describe
 
 _DEFAULT_MAX_TOKENS = 256
 _TOKEN_LIMIT = 512  # whatever the model could take: time and memory grow with the square of the length
+_CACHE_INPUTS = "past_key_values."
 _MAX_THREADS = 4
 _LOG_ERRORS_ONLY = 3
 _SHOWN_ERROR_CHARS = 200
@@ -57,7 +58,9 @@ class Encoder:
         _return_freed_memory()
         self._session = _open_session(folder / "model.onnx")
         _return_freed_memory()
-        self._input_names = [item.name for item in self._session.get_inputs()]
+        inputs = self._session.get_inputs()
+        self._empty_caches = {item.name: _empty_cache(item) for item in inputs if item.name.startswith(_CACHE_INPUTS)}
+        self._input_names = [item.name for item in inputs if item.name not in self._empty_caches]
 
     def states(self, text: str) -> NDArray[np.float32]:
         """The state of each token of a text."""
@@ -83,10 +86,21 @@ class Encoder:
             "attention_mask": [1] * len(tokens.ids),
             "position_ids": range(len(tokens.ids)),
         }
-        inputs = {name: np.array([available[name]], dtype=np.int64) for name in self._input_names}
-        batch_of_one = self._session.run(None, inputs)[0]
+        try:
+            inputs = {name: np.array([available[name]], dtype=np.int64) for name in self._input_names}
+            batch_of_one = self._session.run(None, inputs | self._empty_caches)[0]
+        except Exception as error:  # An input that we do not know, or one of onnxruntime's many exceptions.
+            reason = describe(error)[:_SHOWN_ERROR_CHARS]
+            raise UnavailableError(f"the model could not be run ({reason}). Use another ONNX export.") from error
         output: NDArray[np.float32] = batch_of_one[0]
         return output
+
+
+def _empty_cache(wanted: onnxruntime.NodeArg) -> NDArray[np.floating]:
+    """The export of a decoder takes what it worked out for earlier tokens, of which there are none."""
+    _batch, heads, _tokens, features = wanted.shape
+    number_type = np.float16 if wanted.type == "tensor(float16)" else np.float32
+    return np.zeros((1, heads, 0, features), dtype=number_type)
 
 
 def _open_session(model: Path) -> onnxruntime.InferenceSession:

@@ -186,6 +186,9 @@ def _find_in_cache(repository: str, name: str) -> Path | None:
 def _download(repository: str, name: str) -> Path | None:
     from huggingface_hub import hf_hub_download
 
+    from automemory.remote.proxies import respell_proxy_variables
+
+    respell_proxy_variables()
     # A mirror's 404 lacks the header by which the hub's client tells a missing file from a lost connection.
     if _status_on_hub(repository, name) in _MISSING_STATUSES:
         return None

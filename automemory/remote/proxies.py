@@ -1,10 +1,12 @@
 """Chooses the proxy for a request, from the usual variables."""
 
+import os
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+_VARIABLES = ("all_proxy", "http_proxy", "https_proxy")
 
 
 def proxy_for(url: httpx.URL) -> str | None:
@@ -16,7 +18,19 @@ def proxy_for(url: httpx.URL) -> str | None:
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or url.host in _THIS_MACHINE or proxy_bypass(url.netloc.decode()):
         return None
-    scheme, _, address = proxy.rpartition("://")
-    if scheme == "socks":  # Desktops write it so, and mean version 5.
-        scheme = "socks5"
-    return f"{scheme or 'http'}://{address}"
+    if "://" not in proxy:
+        return f"http://{proxy}"
+    return _respelt(proxy)
+
+
+def respell_proxy_variables() -> None:
+    """Call this before another library makes a client of httpx, which would fail on `socks://`."""
+    for name, value in list(os.environ.items()):
+        if name.lower() in _VARIABLES:
+            os.environ[name] = _respelt(value)
+
+
+def _respelt(proxy: str) -> str:
+    """Desktops write `socks://`, and mean version 5."""
+    scheme, _, address = proxy.partition("://")
+    return f"socks5://{address}" if scheme == "socks" else proxy

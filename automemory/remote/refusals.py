@@ -21,6 +21,13 @@ def server_words(reply: object, sent_secrets: Iterable[str] = ()) -> str:
     return one_line(redact(text), MAX_SHOWN_CHARS)
 
 
+def explanation_in(reply: object, key: str) -> str:
+    """A sentence to add to an error, if the reply explains one. Some servers give theirs with the status 200."""
+    if not isinstance(reply, dict) or not any(map(reply.get, _EXPLAINING_FIELDS)):
+        return ""
+    return f" It said: {server_words(reply, [key] if key else [])}"
+
+
 def _explanation(reply: object) -> str:
     while isinstance(reply, dict):
         explanations = [reply[field] for field in _EXPLAINING_FIELDS if isinstance(reply.get(field), str | dict | list)]

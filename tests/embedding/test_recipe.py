@@ -8,8 +8,9 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from automemory.embedding.embedders import LocalEmbedder, unit
+from automemory.embedding.embedders import LocalEmbedder
 from automemory.embedding.models import MINILM, ModelSource
+from automemory.embedding.vectors import unit
 from automemory.errors import UnavailableError
 
 STATES = {"[CLS]": [1, 0], "[SEP]": [0, 1], "ask": [8, 0], "note": [0, 8], "kiln": [2, 3], "[UNK]": [0, 0]}
@@ -37,7 +38,8 @@ def tiny(tmp_path, monkeypatch):
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
 
-    def write(files, **saving):
+    def write(files, more_inputs=(), **saving):
+        model.graph.input.extend(more_inputs)
         onnx.save(model, folder / "onnx/model.onnx", **saving)
         for name, content in files.items():
             (folder / name).write_text(json.dumps(content))
@@ -114,3 +116,16 @@ def test_a_graph_brings_the_file_that_holds_its_weights(tiny):
     embedder = tiny({}, save_as_external_data=True, location="model.onnx_data", size_threshold=0)
 
     assert_points_to(embedder.embed(["kiln"]), [3, 4])
+
+
+def test_a_decoder_is_given_no_earlier_tokens(tiny):
+    earlier = helper.make_tensor_value_info("past_key_values.0.key", TensorProto.FLOAT, ["batch", 8, "past", 128])
+
+    assert_points_to(tiny({POOLING: {"pooling_mode": "lasttoken"}}, [earlier]).embed(["kiln"]), [0, 1])
+
+
+def test_an_input_that_we_cannot_give_is_named(tiny):
+    pixels = helper.make_tensor_value_info("pixel_values", TensorProto.FLOAT, [1, 3])
+
+    with pytest.raises(UnavailableError, match="pixel_values"):
+        tiny({}, [pixels]).embed(["kiln"])

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from automemory.errors import UnavailableError
+from automemory.index.vectors.qdrant import QdrantStore
 from automemory.remote.http import RefusedError, post_json, request_json
 from automemory.remote.refusals import MAX_SHOWN_CHARS, server_words
 from automemory.text.plain import printable
@@ -33,12 +34,15 @@ class Echo(BaseHTTPRequestHandler):
 class Socks5(socketserver.StreamRequestHandler):
     """Accepts a connection to any name, and answers the request itself."""
 
-    def handle(self):
+    def read_target(self):
         _, methods = self.rfile.read(2)
         self.rfile.read(methods)
         self.wfile.write(b"\5\0")
         name_length = self.rfile.read(5)[-1]
-        self.rfile.read(name_length + 2)
+        return f"{self.rfile.read(name_length).decode()}:{int.from_bytes(self.rfile.read(2))}"
+
+    def handle(self):
+        self.read_target()
         self.wfile.write(b"\5\0\0\1" + socket.inet_aton("127.0.0.1") + b"\0\0")
         Echo(self.request, self.client_address, self.server)
 
@@ -132,3 +136,25 @@ def test_a_proxy_that_cannot_be_used_is_named_and_stops_only_its_own_requests(se
     with pytest.raises(UnavailableError, match=f"the proxy socks4://{address} cannot be used"):
         get(ELSEWHERE)
     assert get(f"http://{address}/v1")["path"] == "/v1"
+
+
+@pytest.mark.parametrize(
+    ("url", "address"),
+    [
+        ("https://memory.invalid", "memory.invalid:443"),
+        ("https://memory.invalid:6333", "memory.invalid:6333"),
+        ("http://memory.invalid", "memory.invalid:6333"),
+        ("http://memory.invalid:80", "memory.invalid:80"),
+    ],
+)
+def test_qdrant_is_asked_on_the_port_that_its_url_means(serve, monkeypatch, url, address):
+    asked = []
+
+    class NotingSocks5(Socks5):
+        def handle(self):
+            asked.append(self.read_target())
+
+    monkeypatch.setenv("ALL_PROXY", "socks://" + serve(NotingSocks5))
+    with pytest.raises(UnavailableError, match="Qdrant failed"):
+        QdrantStore(url, "", "tenant").count("space", "global")
+    assert asked == [address]

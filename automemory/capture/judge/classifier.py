@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from automemory.embedding.embedders import Vectors
+from automemory.embedding.vectors import Vectors
 
 WEIGHTS = Path(__file__).parent / "data" / "classifier.npz"
 WORDS_ONLY = "words"  # stands where a model's name would

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from automemory.embedding.embedders import Vectors
+from automemory.embedding.vectors import Vectors
 from automemory.index.vectors.stores import failing_as_unavailable
 from automemory.text.plain import short_hash
 
@@ -103,6 +103,9 @@ def chroma_server(url: str, api_key: str, tenant: str) -> ChromaStore:
         import chromadb
         import httpx
 
+        from automemory.remote.proxies import respell_proxy_variables
+
+        respell_proxy_variables()
         address = httpx.URL(url)
         default_port = _HTTPS_PORT if address.scheme == "https" else _HTTP_PORT
         base = url.rstrip("/")

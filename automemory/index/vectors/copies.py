@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from automemory.embedding.embedders import Vectors
+from automemory.embedding.vectors import Vectors
 from automemory.errors import UnavailableError
 from automemory.index.database import transaction
 

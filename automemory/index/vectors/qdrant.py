@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from qdrant_client import QdrantClient, models
 
-from automemory.embedding.embedders import Vectors
+from automemory.embedding.vectors import Vectors
 from automemory.index.vectors.stores import failing_as_unavailable
+from automemory.remote.proxies import respell_proxy_variables
 from automemory.text.plain import short_hash
 
 _NAME = "Qdrant"
 _TIMEOUT_SECONDS = 10
+_OWN_PORT = 6333
 _UUID_DIGITS = 32
 
 
@@ -23,9 +25,7 @@ class QdrantStore:
         self._is_server = url.startswith(("http://", "https://"))
         with failing_as_unavailable(_NAME):
             if self._is_server:
-                self._client = QdrantClient(
-                    url=url, api_key=api_key or None, timeout=_TIMEOUT_SECONDS, check_compatibility=False
-                )
+                self._client = _server_client(url, api_key)
             else:
                 self._client = QdrantClient(path=url.removeprefix("file://"), force_disable_check_same_thread=True)
 
@@ -78,6 +78,15 @@ class QdrantStore:
         self._client.create_collection(_collection(space), vectors_config=shape)
         if self._is_server:  # The local mode has no such indexes.
             self._client.create_payload_index(_collection(space), "scope", models.PayloadSchemaType.KEYWORD)
+
+
+def _server_client(url: str, api_key: str) -> QdrantClient:
+    """A port in the URL wins. Without one, `https` means 443, and plain `http` means Qdrant's own port."""
+    respell_proxy_variables()
+    port = None if url.startswith("https://") else _OWN_PORT
+    return QdrantClient(
+        url=url, port=port, api_key=api_key or None, timeout=_TIMEOUT_SECONDS, check_compatibility=False
+    )
 
 
 def _collection(space: str) -> str:

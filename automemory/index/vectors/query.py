@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from automemory.embedding.embedders import Vectors, unit
+from automemory.embedding.vectors import Vectors, unit
 from automemory.errors import UnavailableError
 from automemory.index.vectors.copies import RESIZED, KeyedVectors, VectorCopies
 from automemory.index.vectors.yardstick import Yardstick

@@ -12,7 +12,8 @@ from enum import Enum, auto
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from automemory.embedding.embedders import Embedder, Vectors
+from automemory.embedding.embedders import Embedder
+from automemory.embedding.vectors import Vectors
 from automemory.index.database import transaction
 from automemory.index.vectors.copies import VectorCopies
 from automemory.index.vectors.query import Neighbours, QueryVector

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-from automemory.embedding.embedders import Vectors
+from automemory.embedding.vectors import Vectors
 from automemory.errors import UnavailableError, describe
-
-_SHOWN_ERROR_CHARS = 200
+from automemory.remote.refusals import server_words
 
 
 class VectorStore(Protocol):
@@ -42,4 +41,4 @@ def failing_as_unavailable(store: str) -> Iterator[None]:
     except UnavailableError:
         raise
     except Exception as error:
-        raise UnavailableError(f"{store} failed ({describe(error)[:_SHOWN_ERROR_CHARS]}).") from error
+        raise UnavailableError(f"{store} failed ({server_words(describe(error))}).") from error

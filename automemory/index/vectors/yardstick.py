@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from automemory.embedding.embedders import Embedder, Vectors, unit
+from automemory.embedding.embedders import Embedder
+from automemory.embedding.vectors import Vectors, unit
 from automemory.index.vectors.copies import VectorCopies
 from automemory.text.plain import short_hash
 

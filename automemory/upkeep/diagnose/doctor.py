@@ -31,6 +31,7 @@ from automemory.state.review_calls import ReviewCalls
 from automemory.state.undistilled import Undistilled
 from automemory.text.plain import short_hash
 from automemory.upkeep.diagnose.demo import write_transcript
+from automemory.upkeep.diagnose.models import check_model, check_reranker
 from automemory.upkeep.setup.scripts import old_scripts
 
 _PROBE_CONVERSATION = [
@@ -67,7 +68,8 @@ def agent_checks(context: Context) -> Iterator[Check]:
     checks_by_name = {
         "workspace": _check_workspace(context.home, agent),
         "transcripts": _check_transcripts(context),
-        "model": _check_model(context.settings, context.indexes),
+        "model": check_model(context.settings.embedding, context.indexes),
+        "reranker": check_reranker(context.settings.rerank),
         "index": _check_index(context),
         "suggestions": _check_suggestions(context),
         "team": _check_team(context.settings, agent),
@@ -172,25 +174,6 @@ def _any_overdue(transcripts: list[Source], cursors: dict[str, Cursor], interval
         if has_unread and conversation.modified < due:
             return True
     return False
-
-
-def _check_model(settings: Settings, indexes: Indexes) -> Iterator[Check]:
-    from automemory.embedding.models import GRANITE, MINILM
-
-    provider = settings.embedding.provider
-    if provider == "none":
-        yield _ok("model", "none is configured; search uses keywords")
-        return
-    try:
-        embedder = indexes.embedder(may_wait=False)
-        vectors = embedder.embed(["probe"])
-    except UnavailableError as error:
-        yield _warn("model", f"search uses keywords only: {error}", fix="automemory index")
-        return
-    if embedder.fingerprint == MINILM and not settings.embedding.model:
-        yield _warn("model", f"only MiniLM is installed, and not the default, {GRANITE}", fix="automemory index")
-    else:
-        yield _ok("model", f"{provider}, {vectors.shape[1]} dimensions")
 
 
 def _check_index(context: Context) -> Iterator[Check]:
