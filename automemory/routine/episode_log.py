@@ -1,6 +1,6 @@
 """Keeps the episodes in a scope's daily logs in step with its messages."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from automemory.markdown.episodes import Episode, episodes_in, render_episode, w
 from automemory.routine.archive import oldest_live_day
 from automemory.settings import Settings
 from automemory.state.changes import Changes
-from automemory.state.episode_marks import is_group, told_in
+from automemory.state.episode_marks import BESIDE_MESSAGES, is_group, told_in
 from automemory.state.handled_keys import HandledKeys
 from automemory.text.dates import seconds_of
 
@@ -38,7 +38,7 @@ class EpisodeLog:
         self._handled = handled
         self._settings = settings
 
-    def update(self, changes: Changes, day: date) -> None:
+    def update(self, changes: Changes, day: date, moved_keys: Collection[str] = ()) -> None:
         """Add an episode for each new sitting of a day, and rewrite those that stand as we chose them."""
         told = told_in(self._handled, day)
         new = []
@@ -46,11 +46,13 @@ class EpisodeLog:
             written = self.episode_of(day, sitting)
             if written and written.episode.is_untouched and not written.episode.by_model:
                 self.replace(changes, written, sitting, summarise_sitting(sitting))
-            elif not written and not self._earlier_keys(day, sitting):  # Otherwise the owner has deleted it.
+            elif not written and not self._was_deleted(day, sitting, moved_keys):
                 rendered = _rendered(sitting, summarise_sitting(sitting))
                 if not rendered:
                     continue
                 new.append(rendered)
+            if self._settings.capture.messages_in_daily_log:
+                self._handled.add(BESIDE_MESSAGES, [sitting.key])
             for prompt in sitting.prompts:
                 told.add(prompt.keys, sitting.key)
         self._append(changes, day, "".join(new))
@@ -96,6 +98,12 @@ class EpisodeLog:
     ) -> None:
         """Put a summary in the place of an episode. None removes it."""
         changes.rewrite(old.path, partial(_replaced, old.episode, _rendered(sitting, summary, by_model)))
+
+    def _was_deleted(self, day: date, sitting: Sitting, moved_keys: Collection[str]) -> bool:
+        """Messages that move a second time lost their episode to `undo`, unless it had been written beside them."""
+        if sitting.key in moved_keys and not self._handled.has(BESIDE_MESSAGES, sitting.key):
+            return False
+        return bool(self._earlier_keys(day, sitting))
 
     def _earlier_keys(self, day: date, sitting: Sitting) -> set[str]:
         """The keys under which an episode of this sitting was ever written."""

@@ -1,6 +1,7 @@
 """Writes the episodes of the days whose messages have changed. `episode_log` does the writing."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +15,11 @@ from automemory.state.episode_marks import load_stamps, save_stamps
 from automemory.state.registered_transcripts import registered_transcripts
 
 
-def write_episodes(context: Context, changes: Changes) -> list[str]:
-    """Bring the episodes up to date, and return the problems. A day that could not be written is tried again."""
+def write_episodes(context: Context, changes: Changes, moved_keys: Collection[str] = ()) -> list[str]:
+    """Bring the episodes up to date, and return the problems. A day that could not be written is tried again.
+
+    `moved_keys` are those of the messages that have just been moved out of the daily logs.
+    """
     if changes.dry_run:
         return []
     home = context.home
@@ -34,7 +38,7 @@ def write_episodes(context: Context, changes: Changes) -> list[str]:
         for day, names in grouped(sorted(changed), log_day).items():
             try:
                 if day:
-                    log.update(changes, day)
+                    log.update(changes, day, moved_keys)
                 new |= {f"{scope}/{name}": stamps[name] for name in names}
             except (OSError, AutomemoryError) as error:
                 problems.append(describe(error))

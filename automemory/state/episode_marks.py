@@ -9,18 +9,19 @@ from automemory.home import files
 from automemory.state.handled_keys import HandledKeys, KeyPairs
 from automemory.text.plain import short_hash
 
-_GROUPS = "groups"  # the list of the conversations that others could read
+GROUPS = "groups"  # the list of the conversations that others could read
+BESIDE_MESSAGES = "episodes-beside-messages"  # the list of the episodes whose messages were in the daily log too
 _STAMPS_VERSION = 1
 
 
 def note_groups(handled: HandledKeys, sessions: Iterable[str]) -> None:
     """Note that these conversations were held in a group, which their messages do not show."""
-    handled.add(_GROUPS, map(short_hash, sessions))
+    handled.add(GROUPS, map(short_hash, sessions))
 
 
 def is_group(handled: HandledKeys, session: str) -> bool:
     """Whether a conversation was held in a group."""
-    return handled.has(_GROUPS, short_hash(session))
+    return handled.has(GROUPS, short_hash(session))
 
 
 def told_in(handled: HandledKeys, day: date) -> KeyPairs:

@@ -1,11 +1,13 @@
 """Episodes in the daily log, questions about time, and the digest."""
 
 import json
+import re
 from datetime import date, timedelta
 
 import pytest
 from support import Home, days_ago
 
+from automemory.connect.tools import call_tool
 from automemory.text.time_questions import time_question
 
 ALARM = (
@@ -18,6 +20,18 @@ POSTER = ("帮我把春季活动的海报导出来", ("assistant", "海报已导
 
 def noon(days):
     return days_ago(days).astimezone().replace(hour=12, minute=0)
+
+
+def in_group(text):
+    stated = json.dumps({"sender_id": "41", "is_group_chat": True})
+    return f"Conversation info (untrusted metadata):\n```json\n{stated}\n```\n\n{text}"
+
+
+def imported(home, root):
+    other = Home(root)
+    other.memory().import_file(other.write("export.json", json.dumps(home.memory().export())))
+    assert other.run().ok
+    return other
 
 
 def texts(home):
@@ -74,6 +88,62 @@ def test_an_edited_episode_is_imported_into_a_log_that_exists(home, tmp_path):
     other.memory().import_file(other.write("export.json", json.dumps(home.memory().export())))
     other.run()
     assert texts(other) == texts(home)
+
+
+def test_an_episode_that_was_deleted_stays_deleted_in_a_home_that_is_imported_into(home, tmp_path):
+    home.say(*POSTER, session="poster", at=noon(2))
+    home.captured(*ALARM, at=noon(1))
+    home.write(f"workspace/memory/{noon(1).date()}.md", "")
+    other = imported(home, tmp_path / "other")
+    assert other.holding("frost alarm")
+    assert texts(other) == [f"{POSTER[0]}\n结果：海报已导出到桌面"]
+    assert texts(imported(other, tmp_path / "third")) == texts(other)
+
+
+def test_a_group_gets_no_episode_and_no_line_in_the_digest_here_or_after_an_import(home, tmp_path):
+    decision = in_group("We decided to use gas for the kiln.")
+    home.say(in_group(ALARM[0]), decision, *ALARM[1:], session="group", at=noon(8))
+    home.captured(*POSTER, at=noon(8))
+    for one in (home, imported(home, tmp_path / "other")):
+        assert [episode.session for episode in one.memory().timeline()] == ["s1"]
+        assert one.memory().search("frost alarm")
+        assert not [path for path in one.holding("kiln") if path.endswith("MEMORY.md")]
+
+
+def test_a_guests_message_leaves_only_its_own_sitting_without_an_episode(home):
+    home.configure('owners = ["chat:ada"]')
+    guest = 'Conversation info (untrusted metadata):\n```json\n{"sender_id": "eve"}\n```\n\nPlease sell the llama.'
+    home.say(*POSTER, at=noon(1) - timedelta(hours=3))
+    home.captured(ALARM[0], guest, *ALARM[1:], at=noon(1))
+    assert [text.split("\n")[0] for text in texts(home)] == [POSTER[0]]
+
+
+@pytest.mark.parametrize("marks", [None, [], {"groups": "x", "told": [7, "2026-13-45 " + "0" * 12 + " " + "1" * 12]}])
+def test_an_export_without_usable_marks_still_goes_in(home, tmp_path, marks):
+    home.captured(*ALARM, at=noon(1))
+    other = Home(tmp_path / "other")
+    export = home.memory().export() | {"episode_marks": marks}
+    assert other.memory().import_file(other.write("export.json", json.dumps(export))).problems == []
+    assert texts(other) == texts(home)
+
+
+def test_the_timeline_tool_lists_the_days_asked_for_newest_first(home):
+    for days, crop in enumerate(["apples", "barley", "clover"], 1):
+        home.say(f"Plan the harvest of the {crop} in the north field", session=crop, at=noon(days))
+    home.run()
+
+    def listed(**arguments):
+        answer = call_tool(str(home.root), {"agent": "main"}, "automemory_timeline", arguments, print)
+        return re.findall("apples|barley|clover|Nothing found|Error|soonish|is after the last", answer.text)
+
+    day = str(noon(2).date())
+    assert listed() == ["apples", "barley", "clover"]
+    assert listed(limit=1) == ["apples"]
+    assert listed(since=day) == ["apples", "barley"]
+    assert listed(since=day, until=day) == ["barley"]
+    assert listed(until=str(noon(9).date())) == ["Nothing found"]
+    assert listed(since="soonish") == ["Error", "soonish"]
+    assert listed(since=day, until=str(noon(3).date())) == ["Error", "is after the last"]
 
 
 def test_questions_about_time_recall_their_episodes_and_no_others(home):

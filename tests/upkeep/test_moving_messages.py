@@ -46,6 +46,30 @@ def test_the_move_is_previewed_keeps_the_users_bytes_and_can_be_undone(home, bom
     assert home.markdown() == original
 
 
+def test_the_move_writes_the_episodes_and_does_so_again_after_undo(home):
+    log = home.write(LOG, BEFORE + OURS)
+    home.run()
+    assert home.memory().timeline() == []
+    for _ in range(2):
+        home.memory().tidy(True)
+        (episode,) = home.memory().timeline()
+        assert (episode.session, episode.text.split("\n")[0]) == ("s1", "Why does the kiln trip the breaker?")
+        home.memory().undo()
+        home.run()
+        assert log.read_text() == BEFORE + OURS
+
+
+def test_the_move_does_not_bring_back_an_episode_that_was_deleted_beside_its_messages(home):
+    home.configure("capture.messages_in_daily_log = true")
+    home.write(LOG, BEFORE + OURS)
+    home.run()
+    assert len(home.memory().timeline()) == 1
+    home.write(LOG, BEFORE + OURS)
+    home.configure()
+    home.memory().tidy(True)
+    assert home.memory().timeline() == []
+
+
 def test_nothing_is_offered_to_those_who_keep_messages_in_the_daily_log(home):
     home.configure("capture.messages_in_daily_log = true")
     home.write(LOG, BEFORE + OURS)

@@ -67,6 +67,7 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
     demotions = find_demotions(context)
     demoted = [draft for demotion in demotions for draft in demotion.drafts]
     reports = []
+    moved_keys: set[str] = set()
     with changing(context.home.root, "tidy", dry_run=not apply) as changes:
         if apply:
             suggest_again(context, demotions, changes)
@@ -83,10 +84,11 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
                     continue
                 if apply:
                     _carry_out(plan, changes)
+                    moved_keys.update(map(bytes.decode, logs.keys_in(plan.moved.encode())))
                 reports.append(_report(plan))
             except (OSError, AutomemoryError) as error:
                 context.problems.append(describe(error))
-        context.problems += write_episodes(context, changes)
+        context.problems += write_episodes(context, changes, moved_keys)
     return reports
 
 

@@ -79,6 +79,9 @@ def _import_snapshot(context: Context, source: str, snapshot: Snapshot, scope: s
     problems = []
     with changing(context.home.root, "import", dry_run) as changes:
         handled = HandledKeys(context.home.root)
+        if not dry_run:  # These come first, since a message that is here without its mark gets an episode.
+            snapshot.episode_marks.add_to(handled)
+            handled.save()
         # What an export holds in spite of its own list is another part of a message, and was meant to stay.
         forgotten_since = handled.keys(FORGOTTEN).difference(snapshot.forgotten)
         merger = FileMerger(context.home, context.indexes, context.settings.language, changes, forgotten_since)

@@ -16,6 +16,7 @@ from automemory.scopes import ScopeKind
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
+from automemory.upkeep.transfer.episode_marks import EpisodeMarks
 
 FORMAT = "automemory-export"
 VERSION = 1
@@ -44,6 +45,7 @@ class Snapshot(NamedTuple):
     forgotten: list[str]
     suggestions: list[object]  # rows too, with one file to a scope
     dismissed: list[str]
+    episode_marks: EpisodeMarks
 
 
 def export(context: Context, scope: str | None, everything: bool) -> dict[str, object]:
@@ -60,14 +62,17 @@ def export(context: Context, scope: str | None, everything: bool) -> dict[str, o
     private = context.caller.private
     suggestions = _suggestion_files(context.home, scopes, context.problems) if private else []
     dismissed = Dismissals(context.home.root).hashes if private else set()
+    handled = HandledKeys(context.home.root)
+    episode_marks = EpisodeMarks.of_files(handled, ((file.path, file.text) for file in exported))
     return {
         "format": FORMAT,
         "version": VERSION,
         "exported": iso(now()),
         "files": [file._asdict() for file in exported],
-        "forgotten": sorted(HandledKeys(context.home.root).keys(FORGOTTEN)),
+        "forgotten": sorted(handled.keys(FORGOTTEN)),
         "suggestions": [file._asdict() for file in suggestions],
         "dismissed": sorted(dismissed),
+        "episode_marks": episode_marks._asdict(),
     }
 
 
@@ -85,6 +90,7 @@ def read_snapshot(path: Path, document: object) -> Snapshot | None:
         forgotten=_valid_keys(document.get("forgotten")),
         suggestions=suggestions if isinstance(suggestions, list) else [],
         dismissed=_valid_keys(document.get("dismissed")),
+        episode_marks=EpisodeMarks.from_json(document.get("episode_marks")),
     )
 
 
