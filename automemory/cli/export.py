@@ -8,8 +8,7 @@ import click
 from automemory.cli import options
 from automemory.cli.output import tell
 from automemory.memory import Memory
-
-_OWNER_ONLY = 0o600
+from automemory.upkeep.transfer.snapshot import save_export
 
 
 @click.command()
@@ -29,6 +28,4 @@ def export(memory: Memory, file: Path | None, scope: str | None, everything: boo
     if file is None:
         print(text)
         return
-    file.touch(_OWNER_ONLY)
-    file.write_text(text + "\n", encoding="utf-8")
-    tell(f"Wrote {file}.")
+    tell(save_export(file, text + "\n", is_complete=not memory.problems))

@@ -2,8 +2,8 @@
 
 import errno
 import os
-import stat
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from automemory.errors import AutomemoryError
@@ -13,6 +13,8 @@ MAX_FILE_BYTES = 32_000_000
 _REWRITE_ATTEMPTS = 20
 _PRIVATE_FILE_MODE = 0o600
 _PRIVATE_FOLDER_MODE = 0o700
+_ORDINARY_FILE_MODE = 0o666  # less the umask
+_UNCHANGED_ID = -1
 
 
 def read_bytes(path: Path) -> bytes:
@@ -88,20 +90,35 @@ def rewrite(path: Path, edit: Callable[[str], str]) -> tuple[str, str]:
 
     Returns the text before and after. `docs/files.md` describes the window that remains.
     """
-    target = path.resolve()
+    before, after = rewrite_bytes(path, lambda data: edit(decode(data, path)).encode())
+    return before.decode(), after.decode()
+
+
+def rewrite_bytes(path: Path, edit: Callable[[bytes], bytes]) -> tuple[bytes, bytes]:
+    """As `rewrite`, for content that need not be text."""
+    target = real_path(path)
     for _ in range(_REWRITE_ATTEMPTS):
-        data = read_bytes(target)
-        before = decode(data, path)
+        before = read_bytes(target)
         after = edit(before)
-        if after == before or _swap(target, data, after.encode()):
+        if after == before or _swap(target, before, after):
             return before, after
     raise AutomemoryError(f"{path}: another program keeps changing it. Nothing was written; try again.")
 
 
-def replace(path: Path, data: bytes) -> None:
-    """Write a file that only we write, all or nothing."""
-    target = path.resolve()
-    _stage(target, data).replace(target)
+def replace(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Write a file that only we write, all or nothing. If it is new and `private`, only its owner can open it."""
+    target = real_path(path)
+    staged = _stage(target, data, _PRIVATE_FILE_MODE if private else _ORDINARY_FILE_MODE)
+    try:
+        staged.replace(target)
+    except OSError as error:
+        staged.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(target)) from None
+
+
+def real_path(path: Path) -> Path:
+    """Where links lead. Unlike `Path.resolve`, it leaves a loop to fail as an OSError when the file is opened."""
+    return Path(os.path.realpath(path))
 
 
 def staging_path(target: Path) -> Path:
@@ -134,18 +151,32 @@ def _swap(target: Path, expected: bytes, data: bytes) -> bool:
     return True
 
 
-def _stage(target: Path, data: bytes) -> Path:
-    """Write `data` beside the file and with its mode, and return where."""
+def _stage(target: Path, data: bytes, new_mode: int = _ORDINARY_FILE_MODE) -> Path:
+    """Write `data` beside the file, and return where. `new_mode` counts only if there is no file yet."""
     target.parent.mkdir(parents=True, exist_ok=True)
     staged = staging_path(target)
     try:
-        with staged.open("wb") as file:
-            if target.exists():
-                os.fchmod(file.fileno(), stat.S_IMODE(target.stat().st_mode))
+        staged.unlink(missing_ok=True)  # One that a crash left may have another owner or mode.
+        with open(staged, "wb", opener=lambda name, flags: os.open(name, flags, new_mode)) as file:
+            if os.path.lexists(target):
+                _copy_access(target, staged)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
     except OSError as error:
-        staged.unlink(missing_ok=True)
+        with suppress(OSError):
+            staged.unlink()
         raise OSError(error.errno, error.strerror, str(target)) from None
     return staged
+
+
+def _copy_access(source: Path, target: Path) -> None:
+    """Give a file the group, owner, mode and extended attributes of another, as far as this user may."""
+    import shutil
+
+    status = source.stat()
+    with suppress(OSError):  # Any member of a group may give a file to it, but only root may give one away.
+        os.chown(target, _UNCHANGED_ID, status.st_gid)
+        os.chown(target, status.st_uid, _UNCHANGED_ID)
+    shutil.copystat(source, target)
+    os.utime(target)  # The times were copied too, and empty content would not renew them.

@@ -16,7 +16,6 @@ from automemory.routine import own_notes
 from automemory.scopes import ScopeKind
 from automemory.settings import Settings
 from automemory.state.changes import Changes, journalled
-from automemory.state.journal import Journal
 from automemory.state.registered_transcripts import registered_transcripts
 from automemory.text.dates import now, parse_time
 
@@ -32,11 +31,10 @@ def archive(context: Context, changes: Changes) -> Step:
         return _archive_scopes(context, changes)
     with journalled(context.home.root, "first archive", dry_run=False) as first:
         step = _archive_scopes(context, first)
-    journal = Journal(context.home.root).changes()
-    if not (first.operations and journal):
+    if first.id is None:
         return step
     report = (
-        f"Moved {own.described()}. `automemory undo {journal[0].id}` moves them back, "
+        f"Moved {own.described()}. `automemory undo {first.id}` moves them back, "
         f"and `automemory init {context.caller.agent} --keep-notes` keeps them there."
     )
     return step._replace(warnings=(*step.warnings, report))

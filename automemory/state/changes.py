@@ -1,12 +1,13 @@
 """The one way that we change Markdown: under the home's lock, journalled, and not at all in a dry run."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from automemory.errors import AutomemoryError
+from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import MESSAGES
 from automemory.paths import state_folder
@@ -22,6 +23,7 @@ class Changes:
     def __init__(self, home: Path, dry_run: bool) -> None:
         self.dry_run = dry_run
         self.operations: list[Operation] = []
+        self.id: int | None = None  # in the journal, once they are recorded there
         self._home = home
 
     def locked(self) -> AbstractContextManager[None]:
@@ -80,12 +82,12 @@ def changing(home: Path, label: str | None, dry_run: bool = False) -> Iterator[C
 def journalled(home: Path, label: str | None, dry_run: bool) -> Iterator[Changes]:
     """As `changing`, for a caller that takes the lock only while it writes."""
     changes = Changes(home, dry_run)
+    last_purge = Journal(home).last_purge()
     try:
         yield changes
     finally:
         if label and changes.operations:
-            with locked(home):
-                Journal(home).add(label, changes.operations)
+            changes.id = _record(home, label, changes.operations, last_purge)
 
 
 @contextmanager
@@ -94,9 +96,21 @@ def locked(home: Path) -> Iterator[None]:
     path = Path(state_folder(home)).resolve() / "write.lock"
     try:
         with FileLock(path, timeout=LOCK_WAIT_SECONDS, is_singleton=True):
+            Journal(home).finish_interrupted_undo()
             yield
     except Timeout:
         raise AutomemoryError(f"{path}: another automemory process is still writing. Try again later.") from None
+
+
+def _record(home: Path, label: str, operations: list[Operation], last_purge: int) -> int | None:
+    """The files have changed by now, so a failure here must not look as if they had not."""
+    try:
+        with locked(home):
+            return Journal(home).add(label, operations, last_purge)
+    except (OSError, AutomemoryError) as error:
+        warning = "warning: the change (%s) was made, but `undo` cannot take it back. %s"
+        logging.getLogger("automemory").warning(warning, label, describe(error))
+        return None
 
 
 def _lead(existing: str, header: str, tight: bool) -> str:

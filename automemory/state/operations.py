@@ -23,12 +23,12 @@ class Appended(NamedTuple):
     @classmethod
     def of(cls, path: Path, offset: int, data: bytes, created: bool) -> "Appended":
         """Describe the writing of `data` at `offset`."""
-        return cls(path=str(path), offset=offset, length=len(data), digest=_digest(data), created=created)
+        return cls(path=str(path), offset=offset, length=len(data), digest=digest_of(data), created=created)
 
     def reverse(self, data: bytes) -> bytes | None:
         """The file's content without our text, or None if that text has been edited or moved."""
         end = self.offset + self.length
-        if _digest(data[self.offset : end]) != self.digest:
+        if digest_of(data[self.offset : end]) != self.digest:
             return None
         return data[: self.offset] + data[end:]
 
@@ -52,12 +52,12 @@ class Edited(NamedTuple):
             if tag != "equal":
                 hunks.append((start, end, "".join(old_lines[old_start:old_end])))
         data = after.encode()
-        return cls(path=str(path), hunks=hunks, length=len(data), digest=_digest(data), created=created)
+        return cls(path=str(path), hunks=hunks, length=len(data), digest=digest_of(data), created=created)
 
     def reverse(self, data: bytes) -> bytes | None:
         """The file's earlier content and whatever was appended since, or None if it has changed in another way."""
         written = data[: self.length]
-        if _digest(written) != self.digest:
+        if digest_of(written) != self.digest:
             return None
         lines = split_lines(written.decode())
         for start, end, text in reversed(self.hunks):
@@ -75,5 +75,6 @@ class Moved(NamedTuple):
 Operation = Appended | Edited | Moved
 
 
-def _digest(data: bytes) -> str:
+def digest_of(data: bytes) -> str:
+    """The hash by which the journal recognises content."""
     return sha256(data).hexdigest()

@@ -28,6 +28,7 @@ from automemory.settings import Review, Settings
 from automemory.state.changes import Changes
 from automemory.state.cursors import Cursor, load_cursors
 from automemory.state.review_calls import ReviewCalls
+from automemory.state.stored_paths import other_home_holding
 from automemory.state.undistilled import Undistilled
 from automemory.text.plain import short_hash
 from automemory.upkeep.diagnose.demo import write_transcript
@@ -104,6 +105,9 @@ def _check_workspace(home: Home, agent: str) -> Iterator[Check]:
         yield _warn("workspace", f"{folder.root} does not exist yet", fix="automemory init")
     elif read_only:
         yield _fail("workspace", f"{read_only[0]} is not writable", fix="give your user write permission")
+    elif original := other_home_holding(folder.root, home.root):
+        detail = f"{folder.root} lies in another home, {original}, so both write the same files"
+        yield _warn("workspace", detail, fix="if this home is a copy, correct the workspace in its settings")
     elif folder.onboarding:
         detail = f"{folder.root} still has BOOTSTRAP.md, so the daily log waits"
         yield _warn("workspace", detail, fix="finish the agent's first conversation")

@@ -1,5 +1,6 @@
 """Adds, lists and removes knowledge bases, by editing config.toml."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -40,7 +41,7 @@ def add_base(home: Home, name: str, folder: Path, agents: Sequence[str], write: 
         home.check_agent(agent)
 
     def bind(config: EditedTable) -> None:
-        config.setdefault("knowledge_bases", {})[name] = str(folder)
+        config.setdefault("knowledge_bases", {})[name] = _as_setting(home, folder)
         _grant(config, "read", name, agents)
         if write:
             _grant(config, "write", name, agents)
@@ -62,6 +63,14 @@ def remove_base(home: Home, name: str) -> None:
     edit_config(home.root, unbind)
 
 
+def _as_setting(home: Home, folder: Path) -> str:
+    """A folder within the home is named from the config file, so that a copy of the home uses its own."""
+    root = home.root.resolve()
+    if folder.is_relative_to(root):
+        return str(Path(os.pardir, folder.relative_to(root)))
+    return str(folder)
+
+
 def _writers(home: Home, name: str) -> list[str]:
     return [agent for agent in home.agents() if name in home.config.settings(agent).kb.write]
 
@@ -78,7 +87,7 @@ def _check_new_base(home: Home, name: str, folder: Path) -> None:
     if name not in home.config.bases:
         return
     known = _folder_of(home, name)
-    if known != folder:
+    if known.resolve() != folder:
         raise UsageError(f"the base {name!r} already stands for {known}. `automemory kb remove {name}` frees the id.")
 
 

@@ -76,6 +76,21 @@ def export(context: Context, scope: str | None, everything: bool) -> dict[str, o
     }
 
 
+def save_export(path: Path, text: str, is_complete: bool) -> str:
+    """Write an export, and return what was done. An earlier one gives way only to a new one that is whole."""
+    if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
+        path.write_text(text, encoding="utf-8")
+        return f"Wrote {path}."
+    if not path.parent.is_dir():
+        raise AutomemoryError(f"{path.parent}: no such folder.")
+    if not is_complete and path.exists() and path.stat().st_size:
+        partial = path.with_name(f"{path.name}.partial")
+        files.replace(partial, text.encode(), private=True)
+        return f"Wrote {partial}. It lacks what could not be read, so {path} was kept as it was."
+    files.replace(path, text.encode(), private=True)
+    return f"Wrote {path}."
+
+
 def read_snapshot(path: Path, document: object) -> Snapshot | None:
     """Read the parsed JSON of the file at `path`. Return None if it is not an export of ours."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
