@@ -406,13 +406,15 @@ class Memory:
 
         return self._call(find_symbol, name, scope)
 
-    def search_team(self, what: str, query: str, limit: int = 5) -> builtins.list[Record]:
-        """Search the team's server. `what` is "conversations", "skills", "wiki" or "code"."""
+    def search_team(
+        self, what: str, query: str, limit: int = 5, *, wiki_id: str | None = None
+    ) -> builtins.list[Record]:
+        """Search the team's "conversations", "skills", "wiki" or "code". `wiki_id` overrides the setting."""
         from automemory.external.team.client import TeamClient
 
         self._context.access.require_owner()
         client = TeamClient(self.settings.team, self._context.caller.agent, _TEAM_SEARCH_SECONDS)
-        return client.search(what, query, limit)
+        return client.search(what, query, limit, wiki_id)
 
     # Changing
 

@@ -167,9 +167,12 @@ class Team(Section):
     import_url: str = ""
     knowledge_url: str = ""
     key: str = ""
+    gateway_key: str = ""
+    instance: str = "default"
     team_id: str = "default"
     user_id: str = "default"
     agent_id: str = ""
+    read_agents: Names = []
     wiki_id: str = ""
     code_graph_id: str = ""
     recall: bool = True

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, UsageError
+from automemory.external.team.server import HUB_KEY_PREFIX
 from automemory.home import files
 from automemory.scopes import is_id
 from automemory.state.changes import locked
@@ -38,7 +39,7 @@ class Keys:
         for name in (team, agent):
             if not is_id(name):
                 raise UsageError(f"not a valid id: {name!r}. Use letters, digits, dots, dashes and underscores.")
-        secret = f"amk-{secrets.token_urlsafe(_SECRET_BYTES)}"
+        secret = f"{HUB_KEY_PREFIX}{secrets.token_urlsafe(_SECRET_BYTES)}"
         secret_hash = _hash(secret)
         key = Key(id=secret_hash[:_ID_CHARS], team=team, agent=agent, created=iso(now()))
         with locked(self._home):

@@ -118,7 +118,7 @@ def _as_sent(message: Message) -> Message:
 
 
 def _is_rejection(error: UnavailableError) -> bool:
-    from automemory.external.team.client import RejectedError
+    from automemory.external.team.server import RejectedError
     from automemory.remote.http import RefusedError
 
     if isinstance(error, RefusedError):

@@ -5,13 +5,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from http import HTTPStatus
 from pathlib import Path
 
 from automemory.capture.review.queue import count_waiting
 from automemory.context import Context
-from automemory.errors import AutomemoryError, UnavailableError, describe
-from automemory.external.team.client import TeamClient
+from automemory.errors import AutomemoryError, describe
 from automemory.external.team.outbox import Outbox
 from automemory.home.folders import Folder
 from automemory.home.home import Home
@@ -33,6 +31,7 @@ from automemory.state.undistilled import Undistilled
 from automemory.text.plain import short_hash
 from automemory.upkeep.diagnose.demo import write_transcript
 from automemory.upkeep.diagnose.models import check_model, check_reranker
+from automemory.upkeep.diagnose.team import team_checks
 from automemory.upkeep.setup.scripts import old_scripts
 
 _PROBE_CONVERSATION = [
@@ -40,7 +39,6 @@ _PROBE_CONVERSATION = [
     ("user", "That's wrong, the staging port is 8443, not 8080."),
 ]
 _PROBE_QUESTION = "Which port does staging use?"
-_TEAM_TIMEOUT_SECONDS = 5
 _SECONDS_PER_MINUTE = 60
 # A transcript is overdue once the service has had this many intervals in which to read it.
 _INTERVALS_UNTIL_OVERDUE = 2
@@ -73,7 +71,7 @@ def agent_checks(context: Context) -> Iterator[Check]:
         "reranker": check_reranker(context.settings.rerank),
         "index": _check_index(context),
         "suggestions": _check_suggestions(context),
-        "team": _check_team(context.settings, agent),
+        "team": team_checks(context.settings.team, agent),
         "queues": _check_queues(context.home, context.settings, agent),
     }
     for name, checks in checks_by_name.items():
@@ -208,20 +206,6 @@ def _check_suggestions(context: Context) -> Iterator[Check]:
     context.problems.clear()
     if waiting:
         yield _ok("suggestions", f"{waiting} waiting; `automemory review` goes through them")
-
-
-def _check_team(settings: Settings, agent: str) -> Iterator[Check]:
-    if not settings.team.address:
-        return
-    try:
-        TeamClient(settings.team, agent, _TEAM_TIMEOUT_SECONDS).search("conversations", "probe", 1)
-    except UnavailableError as error:
-        if getattr(error, "status", None) in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-            yield _fail("team", str(error), fix="check team.key")
-        else:  # An outage passes, and the outbox waits for it.
-            yield _warn("team", str(error), fix="check team.url")
-    else:
-        yield _ok("team", "the server answers")
 
 
 def _check_queues(home: Home, settings: Settings, agent: str) -> Iterator[Check]:
