@@ -31,6 +31,11 @@ class Home:
         """The same home, with its configs read again."""
         return Home(self.root, self.environ, self._parent)
 
+    @property
+    def warnings(self) -> list[str]:
+        """What has no effect in either config."""
+        return [*self.config.warnings, *self.openclaw_config.warnings]
+
     def agents(self) -> list[str]:
         """The agents named in either config, and those with a workspace, transcripts or messages. `main` is first."""
         names = {

@@ -1,14 +1,14 @@
 """What we need from `openclaw.json`: the agents, their folders, and who the owner is."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from automemory.config import VARIABLE, Table
+from automemory.config import Table
 from automemory.errors import AutomemoryError
 from automemory.home.json5 import load_json5
+from automemory.home.openclaw_variables import Variables
 from automemory.paths import openclaw_path
 
 MAIN_AGENT = "main"
@@ -34,6 +34,7 @@ class OpenClaw:
         self._config: Table = {}
         if self.exists:
             self._config = load_json5(self.path, environ)
+        self._variables = Variables(state, environ, self._config)
         try:
             section = self._config.get("agents", {})
             self._is_march_format = _is_march_format(section)
@@ -69,8 +70,19 @@ class OpenClaw:
         configured = self.value("agents.defaults.bootstrapMaxChars")
         return configured if isinstance(configured, int) else _DEFAULT_BOOTSTRAP_CHARS
 
+    @property
+    def warnings(self) -> list[str]:
+        """A message for each variable that we needed, and that is not set."""
+        advice = f"Set it in {self.state / '.env'}."
+        unset = self._variables.unset
+        return [f"{self.path}: the variable {name} is not set, so it stays as written. {advice}" for name in unset]
+
+    def text(self, key: str) -> str:
+        """The text at a dotted key, with its variables filled in; empty if there is none."""
+        return self._variables.expand(str(self.value(key) or ""))
+
     def value(self, key: str) -> object:
-        """The value at a dotted key, or None."""
+        """The value at a dotted key as it is written, or None."""
         value: object = self._config
         for name in key.split("."):
             if not isinstance(value, dict):
@@ -81,18 +93,23 @@ class OpenClaw:
     def owner_ids(self) -> list[str]:
         """The host's owners or, as it does itself when none is named, the senders that its channels allow."""
         if owners := self.value("commands.ownerAllowFrom"):
-            return _sender_ids(owners)
+            return self._sender_ids(owners)
         channels = self.value("channels")
         if not isinstance(channels, dict):
             return []
         allowed = []
         for name in channels:
-            allowed += _sender_ids(self.value(f"channels.{name}.allowFrom"))
+            allowed += self._sender_ids(self.value(f"channels.{name}.allowFrom"))
         return allowed
+
+    def _sender_ids(self, listed: object) -> list[str]:
+        if not isinstance(listed, list):
+            return []
+        return [self._variables.expand(str(sender)) for sender in listed]
 
     def _workspace_of_default_agent(self) -> Path:
         in_state = self.state / "workspace"
-        workspace = self._workspace_base or self._path(self._environ.get("OPENCLAW_WORKSPACE_DIR")) or in_state
+        workspace = self._workspace_base or self._path(self._variables.get("OPENCLAW_WORKSPACE_DIR")) or in_state
         # The March release ignores OPENCLAW_STATE_DIR for this one folder.
         if self._is_march_format and "OPENCLAW_STATE_DIR" in self._environ and workspace == in_state:
             unmoved = Path(openclaw_path("~/.openclaw/workspace"))
@@ -107,11 +124,7 @@ class OpenClaw:
         """A path from the config, with its variables and `~` expanded, and relative to the state folder."""
         if not text:
             return None
-        if "$" in text:
-            text = re.sub(VARIABLE, lambda match: self._environ.get(match["name"], match[0]), text)
-        if "${" in text:
-            raise AutomemoryError(f"{self.path}: {text} uses a variable that is not set.")
-        return Path(os.path.normpath(self.state / openclaw_path(text)))
+        return Path(os.path.normpath(self.state / openclaw_path(self._variables.expand(text))))
 
 
 def _is_march_format(section: Table) -> bool:
@@ -134,9 +147,3 @@ def _default_agent(tables: dict[str, Table], ownership: object) -> str | None:
         if table.get("default"):
             return name.lower()
     return next(iter(tables), MAIN_AGENT).lower()
-
-
-def _sender_ids(listed: object) -> list[str]:
-    if not isinstance(listed, list):
-        return []
-    return [str(sender) for sender in listed]

@@ -15,10 +15,10 @@ def follow_owners_zone(config: OpenClaw) -> None:
     """Use the zone that OpenClaw's settings name, unless the user has set TZ."""
     if stated_zone(os.environ):
         return
-    zone = config.value(ZONE_KEY)
+    zone = config.text(ZONE_KEY)
     if zone and zone == os.environ.get("TZ"):
         return
-    if isinstance(zone, str) and is_known_zone(zone):
+    if zone and is_known_zone(zone):
         os.environ.update({_OUR_ZONE: zone, "TZ": zone})
         time.tzset()
     elif _OUR_ZONE in os.environ:

@@ -88,7 +88,7 @@ class _Handler(socketserver.StreamRequestHandler):
         home.check_agent(caller.agent)
         with Memory.in_home(home, caller, self._send_notice, in_server=True) as memory, jobs.serving():
             if request.method == Method.RUN:
-                self._send(language=memory.settings.language, settings_warnings=home.config.warnings)
+                self._send(language=memory.settings.language, settings_warnings=home.warnings)
             self._call(memory, request)
         if request.method == Method.CAPTURE:
             jobs.capture(caller.agent, request.environ)

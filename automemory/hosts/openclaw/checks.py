@@ -24,8 +24,8 @@ def plugin_checks(home: Home) -> Iterator[Check]:
 
 
 def _zone_checks(home: Home) -> Iterator[Check]:
-    zone = home.openclaw_config.value(ZONE_KEY)
-    if zone and not is_known_zone(str(zone)):
+    zone = home.openclaw_config.text(ZONE_KEY)
+    if zone and not is_known_zone(zone):
         detail = f"this system does not know the time zone {zone!r}, so days follow its own"
         yield Check(name=NAME, status="warn", detail=detail, fix=f"correct {ZONE_KEY}, or install the system's tzdata")
 

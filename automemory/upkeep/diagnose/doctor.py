@@ -50,7 +50,7 @@ def home_checks(home: Home) -> Iterator[Check]:
         yield _ok("config", str(home.config.path))
     else:
         yield _ok("config", "no config.toml; the defaults apply")
-    for warning in home.config.warnings:
+    for warning in home.warnings:
         yield _warn("config", warning, fix="correct or remove that setting")
     yield _probe()
     for path in old_scripts(home):
