@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, describe
+from automemory.home.files import create_private
 from automemory.home.home import Home
+from automemory.paths import state_folder
 from automemory.remote.launch import command, note_starting
 from automemory.remote.service_client import Method, build_stamp, socket_path
 from automemory.service.control import State, hold_lock
@@ -46,8 +48,7 @@ class _Version(NamedTuple):
 
 def serve(root: Path, on_demand: bool) -> None:
     """Serve until told to stop or, if started `on_demand`, until idle. After an upgrade, become the new version."""
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    _log.setLevel(logging.INFO)
+    _start_logging(Path(state_folder(root), "service.log"))
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     service = _Service(root, exits_when_idle=on_demand)
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
@@ -56,6 +57,16 @@ def serve(root: Path, on_demand: bool) -> None:
         ending = service.run()
     if ending == _Ending.RESTART:
         _restart(str(root), service.exits_when_idle)
+
+
+def _start_logging(log: Path) -> None:
+    """Log to stderr, and to the file too unless that is where stderr goes. launchd discards a job's output."""
+    create_private(log)
+    handlers: list[logging.Handler] = [logging.StreamHandler()]
+    if not os.path.samestat(os.fstat(sys.stderr.fileno()), log.stat()):
+        handlers.append(logging.FileHandler(log, encoding="utf-8"))
+    logging.basicConfig(format="%(asctime)s %(message)s", handlers=handlers)
+    _log.setLevel(logging.INFO)
 
 
 def _restart(home: str, on_demand: bool) -> None:

@@ -1,11 +1,15 @@
 import os
+import plistlib
+import re
 import signal
 import sqlite3
 import stat
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
-from support import wait_until
+from support import ROOT, wait_until
 
 from automemory.remote.launch import is_locked
 from automemory.remote.service_client import socket_path
@@ -119,3 +123,25 @@ def test_a_run_through_the_service_is_reported_as_one_without_it(home):
     assert "提取" in served.stdout
     assert "workspace" in served.stderr
     assert "Known agents: main" in home.cli("run", "nobody", code=2).stderr
+
+
+def test_a_service_whose_output_is_discarded_still_writes_its_log(home):
+    log = home.root / "automemory/state/service.log"
+    with subprocess.Popen(home.command("service", "run"), stderr=subprocess.DEVNULL) as service:
+        try:
+            wait_until(lambda: log.exists() and "ready" in log.read_text())
+        finally:
+            service.terminate()
+    assert log.read_text().count("ready") == 1
+
+
+def test_the_commands_in_the_launchd_template_give_a_log_that_can_be_opened(tmp_path):
+    template = ROOT / "templates/automemory.plist"
+    commands = re.findall(r"(?m)^ +((?:mkdir|sed) .*)", template.read_text())
+    programs = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    subprocess.run(["sh", "-ec", "\n".join(commands)], cwd=template.parent, env=os.environ | programs, check=True)
+    job = plistlib.loads((Path.home() / "Library/LaunchAgents/automemory.plist").read_bytes())
+    log = tmp_path / "user/.openclaw/automemory/state/service.log"
+    assert job["StandardOutPath"] == job["StandardErrorPath"] == str(log)
+    assert log.parent.is_dir()
+    assert Path(job["ProgramArguments"][0]).exists()
