@@ -10,6 +10,9 @@ __all__ = ["Memory"]
 def __getattr__(name: str) -> "type[Memory]":
     if name != "Memory":
         raise AttributeError(f"module 'automemory' has no attribute {name!r}")
+    from automemory.errors import require_unix
+
+    require_unix()
     from automemory.memory import Memory
 
     return Memory

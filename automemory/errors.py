@@ -1,5 +1,7 @@
 """The exceptions that users see. Each message says what happened, where, and what to do."""
 
+import sys
+
 
 class AutomemoryError(Exception):
     """The work could not be done."""
@@ -15,6 +17,12 @@ class UsageError(AutomemoryError):
 
 class UnavailableError(AutomemoryError):
     """A model, store or server cannot be used now. Callers fall back, and report it."""
+
+
+def require_unix() -> None:
+    """Raise on native Windows, which lacks the sockets, locks and process groups that we use."""
+    if sys.platform == "win32":
+        raise AutomemoryError("native Windows is not supported, so install and run automemory inside WSL.")
 
 
 def describe(error: BaseException) -> str:

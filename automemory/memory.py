@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from automemory.context import Context
-from automemory.errors import AutomemoryError, UsageError
+from automemory.errors import AutomemoryError, UsageError, require_unix
 from automemory.home.access import is_owner
 from automemory.home.home import Home
 from automemory.home.zone import follow_owners_zone
@@ -89,6 +89,7 @@ class Memory:
         Without `vectors`, this process loads no model and opens no vector store. `notify` is given progress and
         fallbacks, which are otherwise logged.
         """
+        require_unix()
         opened = Home(Path(find_home(home)), os.environ)
         opened.check_agent(agent)
         follow_owners_zone(opened.openclaw_config)
@@ -382,11 +383,11 @@ class Memory:
 
         return self._call(host_states)
 
-    def stats(self) -> dict[str, dict[str, int]]:
-        """How many records each readable scope holds, by scope and then by kind."""
+    def stats(self, scope: str | None = None) -> dict[str, dict[str, int]]:
+        """How many records each readable scope holds, or only this one, by scope and then by kind."""
         from automemory.upkeep.entries.browse import stats
 
-        return self._call(stats)
+        return self._call(stats, scope)
 
     def why(self, text: str) -> builtins.list[Receipt]:
         """Which rule kept or dropped a text, or where the record with this id came from and when it was injected."""
@@ -774,7 +775,7 @@ class Memory:
         if self._has_warned:
             return
         self._has_warned = True
-        for warning in self._context.home.config.warnings:
+        for warning in self._context.home.warnings:
             self._context.notify(warning)
 
     def _reconfigure(self, change: Callable[[Home], None]) -> None:

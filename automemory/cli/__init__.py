@@ -5,13 +5,14 @@ import os
 import sys
 
 from automemory.cli.quick import quick_command
-from automemory.errors import AutomemoryError, describe
+from automemory.errors import AutomemoryError, describe, require_unix
 
 
 def main() -> None:
     """Run the command in `sys.argv`. A failure is one line on stderr, and an exit code."""
     _print_in_utf8()
     try:
+        require_unix()
         _run_command()
     except BrokenPipeError:
         # The reader has left, as `head` does. Python flushes stdout once more when it exits, which must not fail.

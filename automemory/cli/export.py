@@ -13,16 +13,23 @@ from automemory.upkeep.transfer.snapshot import save_export
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path), required=False)
+@click.option("--output", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Another way to name FILE.")
 @options.scope
 @click.option("--all", "everything", is_flag=True, help="Every scope of the home, not only the agent's.")
 @options.with_memory
-def export(memory: Memory, file: Path | None, scope: str | None, everything: bool, as_json: bool) -> None:
+def export(
+    memory: Memory, file: Path | None, output: Path | None, scope: str | None, everything: bool, as_json: bool
+) -> None:
     """Write the memory as JSON, to FILE or to stdout.
 
     \b
     Example:
       automemory export --all memory.json
+      automemory export --scope global --output memory.json
     """
+    if file and output:
+        raise click.UsageError("give FILE or --output, not both.")
+    file = file or output
     exported = memory.export(scope, everything=everything)
     text = json.dumps(exported, ensure_ascii=False, indent=1)
     if file is None:

@@ -90,9 +90,9 @@ def browse(context: Context, wanted: EntryFilter, scope: str | None, start: int,
     return Listing([row.record for row in rows if not context.access.expired(row.scope, row.time)], total)
 
 
-def stats(context: Context) -> dict[str, dict[str, int]]:
-    """How many records of each kind each readable scope holds."""
-    scopes = context.access.readable()
+def stats(context: Context, only: str | None = None) -> dict[str, dict[str, int]]:
+    """How many records of each kind each readable scope holds, or `only` that one."""
+    scopes = context.access.readable(only)
     counts = {scope: dict.fromkeys(KINDS, 0) for scope in scopes}
     for scope, kind, count in context.indexes.keywords(scopes).counts(scopes):
         counts[scope][kind] = count
