@@ -159,10 +159,25 @@ class Service(Section):
     idle_minutes: Positive = 30.0
 
 
-class Team(Section):
-    """The team's server, as this machine uses it."""
+class ServerUse(Section):
+    """The keys that the table of every other memory server has."""
 
     url: str = ""
+    recall: bool = True
+    send: bool = False
+    send_projects: bool = False
+    limit: Count = 3
+    threshold: Share = 0.5
+
+    @property
+    def address(self) -> str:
+        """Where the server is; empty if it is not configured."""
+        return self.url
+
+
+class Team(ServerUse):
+    """The team's server, as this machine uses it."""
+
     core_url: str = ""
     import_url: str = ""
     knowledge_url: str = ""
@@ -175,11 +190,7 @@ class Team(Section):
     read_agents: Names = []
     wiki_id: str = ""
     code_graph_id: str = ""
-    recall: bool = True
     send: bool = True
-    send_projects: bool = False
-    limit: Count = 3
-    threshold: Share = 0.5
 
     @property
     def address(self) -> str:
@@ -218,6 +229,11 @@ class Settings(Section):
     service: Service = Service()
     team: Team = Team()
     hub: Hub = Hub()
+
+    @property
+    def servers(self) -> list[ServerUse]:
+        """The tables of the other memory servers that are configured."""
+        return [server for server in (self.team,) if server.address]
 
 
 def keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, object]:

@@ -20,8 +20,8 @@ def offer_catching_up(memory: Memory, host: Host, *, agreed: bool, may_ask: bool
     projects = {one.project for one in missed}
     tell(f"Earlier conversations of {host.name} on disk: {len(missed):,}. Their projects: {len(projects):,}.")
     settings = memory.settings
-    if (settings.team.address and settings.team.send) or settings.distill.is_on:
-        tell("Once read, they are sent on like any other, as your settings for `team` and `distill` say.")
+    if any(server.send for server in settings.servers) or settings.distill.is_on:
+        tell("Once read, they are sent on like any other, as your settings for other servers and `distill` say.")
     accepted = agreed or (may_ask and options.confirmed("Read them now, each into its own project?"))
     if dry_run or not accepted:
         tell("They were not read. The same command with --catch-up reads them.")

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from automemory.external.team.client import MAX_HITS, MAX_QUERY_CHARS
-from automemory.external.team.outbox import MAX_BATCH
+from automemory.external.cleaning import MAX_QUERY_CHARS
+from automemory.external.outbox import MAX_BATCH
+from automemory.external.team.client import MAX_HITS
 
 MAX_MESSAGE_CHARS = 8192
 _MAX_SESSION_CHARS = 200

@@ -1,7 +1,6 @@
 """A query in, hits out: read it, find the best rows and, for a recall, choose among them."""
 
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from automemory.context import Context
@@ -15,20 +14,20 @@ from automemory.recall.hits import Hit, scored
 from automemory.recall.query import Query, read_query
 from automemory.recall.superseded import current_first
 from automemory.recall.timeline import from_days_asked_about, recall_episodes
-from automemory.records import Caller, Kind, Record
-from automemory.settings import Recall, Settings
+from automemory.records import Kind, Record
+from automemory.settings import Recall
 from automemory.state.deliveries import ASKED
 from automemory.state.injections import InjectionLog
 from automemory.text.dates import now
 
 if TYPE_CHECKING:
-    from automemory.recall.team import TeamRecall
+    from automemory.recall.servers import ServerRecall
 
 MAX_HITS = 1000
 _SPARE_HITS = 5  # Superseded hits may merge into one, and a search should still fill its limit.
 HITS_TO_CHOOSE_FROM = 8
 _INDEXING_SHARE_OF_DEADLINE = 0.5
-_TEAM_SHARE_OF_DEADLINE = 0.75
+SERVERS_SHARE_OF_DEADLINE = 0.75
 
 
 def search(context: Context, text: str, scopes: list[str], limit: int) -> list[Hit]:
@@ -63,8 +62,8 @@ def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]
     injections = InjectionLog(context.home.root, caller.agent, caller.session)
     opens = not injections.was_injected(ASKED)
     queries = [read_query(f"{settings.query_prefix} {subject}", now(), opens=opens) for subject in subjects]
-    team_deadline = time.monotonic() + settings.deadline_seconds * _TEAM_SHARE_OF_DEADLINE
-    team = _ask_team(queries[0], context.settings, caller, context.notify)
+    servers_deadline = time.monotonic() + settings.deadline_seconds * SERVERS_SHARE_OF_DEADLINE
+    servers = _ask_servers(queries[0], context)
 
     index = context.indexes.keywords(scopes, indexing_seconds(settings))
     is_withheld = (lambda _: False) if repeats else injections.was_injected
@@ -75,8 +74,9 @@ def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]
         hits = current_first(hits, index, scopes, keep_outdated=False)
         hits = [hit for hit in hits if hit.relevance >= settings.threshold or hit.row.kind != Kind.LOG]
         hits = without_stale_echoes(hits, index, scopes)
-        if team and query is queries[0]:
-            hits = team.merged(hits, team_deadline)
+        if query is queries[0]:
+            for server in servers:
+                hits = server.merged(hits, servers_deadline)
         hits = helpful(hits, query, settings, session=caller.session, was_injected=is_withheld)
         hits_by_query.append(from_days_asked_about(hits, query))
     return choose(hits_by_query, settings, caller.session)
@@ -117,10 +117,13 @@ def indexing_seconds(settings: Recall) -> float:
     return settings.deadline_seconds * _INDEXING_SHARE_OF_DEADLINE
 
 
-def _ask_team(query: Query, settings: Settings, caller: Caller, notify: Callable[[str], None]) -> "TeamRecall | None":
-    """Start asking the team's server, if there is one and only the owner will see the answer."""
-    if not (settings.team.recall and settings.team.address and caller.private):
-        return None
-    from automemory.recall.team import TeamRecall
+def _ask_servers(query: Query, context: Context) -> "list[ServerRecall]":
+    """Start asking the other memory servers, if there are any and only the owner will see the answer."""
+    settings = context.settings
+    if not (settings.servers and context.caller.private):
+        return []
+    from automemory.external.links import links
+    from automemory.recall.servers import ServerRecall
 
-    return TeamRecall(query, settings, caller.agent, notify)
+    configured = links(context.home.root, context.caller.agent, settings)
+    return [ServerRecall(query, link, settings, context.notify) for link in configured if link.settings.recall]

@@ -53,7 +53,7 @@ def run(
 def background_steps(context: Context) -> list[Step]:
     """Do the steps that wait on a server, where one is configured. The service does them apart from any call."""
     steps = []
-    if context.settings.team.address and context.settings.team.send:
+    if any(server.send for server in context.settings.servers):
         from automemory.routine.send import send
 
         steps.append(attempt(StepName.SEND.value, partial(send, context)))

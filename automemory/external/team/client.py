@@ -7,26 +7,21 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from automemory.errors import UnavailableError, UsageError
+from automemory.external.cleaning import MAX_TEXT_CHARS, clean_answer, clean_query, within_units
+from automemory.external.protocol import Message, RejectedError, SetupError
 from automemory.external.team.directory import MAX_SEARCHED_AGENTS, Directory, Membership
-from automemory.external.team.server import Identity, NotFoundError, Part, RejectedError, SetupError, TeamServer
+from automemory.external.team.server import Identity, NotFoundError, Part, TeamServer
 from automemory.records import TEAM_SEARCHES, Kind, Record, Role
 from automemory.remote.deadline import Background
 from automemory.scopes import ScopeKind
 from automemory.settings import Team
 from automemory.text.dates import iso, parse_time
-from automemory.text.plain import clip, one_line, printable, short_hash, title_of
+from automemory.text.plain import one_line, short_hash, title_of
 from automemory.text.secrets import redact
-from automemory.text.wrappers import strip_injected
 
-MAX_QUERY_CHARS = 2048
 MAX_HITS = 50
-_MAX_TEXT_CHARS = 8192
 _MAX_PATH_CHARS = 300
 _SHOWN_REFUSAL_CHARS = 200
-# Cleaning takes time, so a text is cut before it too. These leave room for what cleaning takes out.
-_MAX_RAW_QUERY_CHARS = 20_000
-_MAX_RAW_TEXT_CHARS = 2 * _MAX_TEXT_CHARS
-_UTF16_UNIT_BYTES = 2
 _DEFAULT_BASE = "default"
 
 
@@ -54,7 +49,7 @@ class TeamClient:
             "code": self._search_code,
         }
         limit = max(1, min(limit, MAX_HITS))
-        query = _clean_query(query)
+        query = clean_query(query)
         if not query.strip():
             return []
         try:
@@ -63,7 +58,7 @@ class TeamClient:
             raise UnavailableError("the team's server did not answer in the expected shape.") from None
         return records[:limit]
 
-    def send(self, session: str, messages: list[dict[str, str]]) -> None:
+    def send(self, session: str, messages: list[Message]) -> None:
         """Add messages of one conversation to the team's memory. Each has a `role`, a `content` and a `ts`."""
         membership = self._sender
         if membership.own is None:
@@ -80,16 +75,21 @@ class TeamClient:
                 raise
             self._add(membership.own, session, messages)  # `team.url` is that of a core that runs alone.
 
+    def has_stored(self, receipt: str, messages: list[Message]) -> bool:
+        """A team's server stores messages before it answers, so nothing is ever left to wait for."""
+        return True
+
     @cached_property
     def _sender(self) -> Membership:
         return self._directory.for_sending()
 
-    def _add(self, identity: Identity, session: str, messages: list[dict[str, str]]) -> None:
+    def _add(self, identity: Identity, session: str, messages: list[Message]) -> None:
         body = {**identity._asdict(), "session_id": session, "messages": [_as_added(message) for message in messages]}
         self._server.post(Part.CORE, "/v3/conversation/add", body, identity)
 
-    def _import(self, identity: Identity, session: str, messages: list[dict[str, str]]) -> None:
-        body = {"team_id": identity.team_id, "agent_id": identity.agent_id, "session_id": session, "messages": messages}
+    def _import(self, identity: Identity, session: str, messages: list[Message]) -> None:
+        sent = [{field: message[field] for field in ("role", "content", "ts")} for message in messages]
+        body = {"team_id": identity.team_id, "agent_id": identity.agent_id, "session_id": session, "messages": sent}
         self._server.post(Part.PANEL, "/api/v1/chat-memory/import", body, identity)
 
     def _search_conversations(self, query: str, limit: int) -> list[Record]:
@@ -150,7 +150,7 @@ class TeamClient:
             raise SetupError(problem, f"set team.{setting} to an id that the server has, or {error.fix}") from None
 
     def _record(self, kind: Kind, content: str, *, path: str, item: dict[str, Any]) -> Record:
-        text = _clean_answer(content)
+        text = clean_answer(content)
         time = parse_time(str(item.get("timestamp")))
         role = item.get("role")
         return Record(
@@ -171,27 +171,10 @@ def _asker(membership: Membership) -> Identity:
     return membership.own or Identity(membership.team_id, membership.user_id, agent_id="default")
 
 
-def _as_added(message: dict[str, str]) -> dict[str, str]:
-    added = {"role": message["role"], "content": _within_units(message["content"], _MAX_TEXT_CHARS)}
+def _as_added(message: Message) -> dict[str, str]:
+    added = {"role": message["role"], "content": within_units(message["content"], MAX_TEXT_CHARS)}
     time = parse_time(message["ts"])
     if time is None:
         return added
     utc_time = time.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     return added | {"timestamp": utc_time, "recorded_at": utc_time}  # A search gives back only the second.
-
-
-def _clean_query(query: str) -> str:
-    text = printable(query[:_MAX_RAW_QUERY_CHARS])
-    return _within_units(redact(strip_injected(text)), MAX_QUERY_CHARS)
-
-
-def _within_units(text: str, most: int) -> str:
-    """TencentDB counts UTF-16 units, of which an emoji has two."""
-    units = text.encode("utf-16-le")[: most * _UTF16_UNIT_BYTES]
-    return units.decode("utf-16-le", errors="ignore")
-
-
-def _clean_answer(content: str) -> str:
-    text = strip_injected(content[:_MAX_RAW_TEXT_CHARS])
-    text = redact(printable(text))
-    return clip(text.strip(), _MAX_TEXT_CHARS)

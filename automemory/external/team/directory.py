@@ -5,15 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from automemory.errors import UnavailableError
-from automemory.external.team.server import (
-    CHECK_KEY,
-    Identity,
-    NotFoundError,
-    Part,
-    RejectedError,
-    SetupError,
-    TeamServer,
-)
+from automemory.external.protocol import RejectedError, SetupError
+from automemory.external.team.server import CHECK_KEY, Identity, NotFoundError, Part, TeamServer
 from automemory.remote.http import RefusedError
 from automemory.settings import Team
 from automemory.text.plain import one_line

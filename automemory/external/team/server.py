@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Any, NamedTuple
 
 from automemory.errors import UnavailableError
+from automemory.external.protocol import RejectedError, SetupError
 from automemory.remote.http import RefusedError, post_json
 from automemory.remote.refusals import server_words
 from automemory.settings import Team
@@ -26,19 +27,6 @@ _FIXES_BY_MESSAGE = {
     "NOT_YOUR_AGENT": "set team.agent_id to an agent of your own, or remove it",
     "AGENT_NOT_FOUND": "check team.agent_id, or remove it",
 }
-
-
-class RejectedError(UnavailableError):
-    """The server will not do what this one request asks. Another request may succeed."""
-
-
-class SetupError(UnavailableError):
-    """The server will refuse until a setting changes. Unlike an outage, this does not pass by itself."""
-
-    def __init__(self, problem: str, fix: str) -> None:
-        super().__init__(f"{problem} To mend that, {fix}.")
-        self.problem = problem
-        self.fix = fix
 
 
 class NotFoundError(SetupError):

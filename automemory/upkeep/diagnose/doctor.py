@@ -10,7 +10,7 @@ from pathlib import Path
 from automemory.capture.review.queue import count_waiting
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
-from automemory.external.team.outbox import Outbox
+from automemory.external.links import Link, links
 from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.hosts.unread import unread_notice
@@ -209,19 +209,19 @@ def _check_suggestions(context: Context) -> Iterator[Check]:
 
 
 def _check_queues(home: Home, settings: Settings, agent: str) -> Iterator[Check]:
-    if settings.team.address:
-        yield _check_outbox(Outbox(home.root, agent))
+    for link in links(home.root, agent, settings):
+        yield _check_outbox(link)
     if settings.distill.is_on:
         yield _check_distillation(Undistilled(home.root, agent))
     if settings.review.model:
         yield _check_review(settings.review, ReviewCalls.load(home.root, agent))
 
 
-def _check_outbox(outbox: Outbox) -> Check:
-    waiting, rejected = outbox.backlog()
-    detail = f"backlog: {waiting} messages wait for the team's server, {rejected} of them rejected"
-    if waiting:
-        return _warn("outbox", detail, fix="check team.url and team.key, then automemory capture")
+def _check_outbox(link: Link) -> Check:
+    backlog = link.outbox.backlog()
+    detail = f"backlog: {backlog.waiting} messages wait for {link.title}, {backlog.rejected} of them rejected"
+    if backlog.waiting:
+        return _warn("outbox", detail, fix=f"check the settings under [{link.name}], then automemory capture")
     return _ok("outbox", detail)
 
 

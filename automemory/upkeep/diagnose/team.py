@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from automemory.errors import UnavailableError
+from automemory.external.protocol import RejectedError, SetupError
 from automemory.external.team.client import TeamClient
 from automemory.external.team.directory import MAX_SEARCHED_AGENTS, Directory, Membership
-from automemory.external.team.server import Part, RejectedError, SetupError, TeamServer
+from automemory.external.team.server import Part, TeamServer
 from automemory.records import Check
 from automemory.settings import Team
 from automemory.text.plain import one_line

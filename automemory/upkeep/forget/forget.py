@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
-from automemory.external.team.outbox import Outbox
+from automemory.external.links import all_links
 from automemory.grouping import grouped
 from automemory.home import files
 from automemory.home.folders import Folder, log_day
@@ -183,9 +183,8 @@ def _forget_messages(home: Home, agent: str, selection: ForgetSelection, erased:
     handled = HandledKeys(home.root)
     handled.add(FORGOTTEN, sorted(keys))
     handled.save()
-    Outbox(home.root, agent).remove(
-        lambda message: message["key"] in keys or selection.query_selects(message["content"])
-    )
+    for link in all_links(home.root, agent, home.config.settings(agent)):
+        link.outbox.remove(lambda message: message["key"] in keys or selection.query_selects(message["content"]))
 
 
 def _rewrite_episodes(context: Context, changes: Changes, erased: list[_ErasedFile]) -> None:

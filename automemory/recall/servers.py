@@ -1,11 +1,12 @@
-"""Asks the team's server while the local recall runs. Its scores have no fixed scale, so we rank its answers again."""
+"""Asks other memory servers while the local recall runs. Their scores have no fixed scale, so we rank again."""
 
 import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from automemory.errors import UnavailableError
+from automemory.errors import AutomemoryError, describe
+from automemory.external.links import TEAM, Link
 from automemory.index.database import connect
 from automemory.index.keywords import FileState, KeywordIndex
 from automemory.index.rows import rows_of
@@ -17,36 +18,33 @@ from automemory.records import Passage, Record
 from automemory.remote.deadline import Background
 from automemory.settings import Settings
 
-_SEARCHES = ("conversations", "skills")
 _ANSWERS_PER_SEARCH = 8
 _ASSUMED_STORE_SIZE = 200  # The answers are the best of a large store, where some words match by chance.
 
 
-class TeamRecall:
-    """One query to the team's server, which starts as soon as this is made."""
+class ServerRecall:
+    """One query to one server, which starts as soon as this is made."""
 
-    def __init__(self, query: Query, settings: Settings, agent: str, notify: Callable[[str], None]) -> None:
+    def __init__(self, query: Query, link: Link, settings: Settings, notify: Callable[[str], None]) -> None:
         self._query = query
+        self._link = link
         self._settings = settings
-        self._agent = agent
         self._notify = notify
-        self._requests = [Background(partial(self._fetch, search), "the team's server") for search in _SEARCHES]
+        self._requests = [Background(partial(self._fetch, search), link.title) for search in link.searches]
 
-    def merged(self, local: list[Hit], deadline: float) -> list[Hit]:
-        """The local hits, and the team's that are relevant and not already among them.
+    def merged(self, known: list[Hit], deadline: float) -> list[Hit]:
+        """The known hits, and the server's that are relevant and not already among them.
 
         It waits for the server until `time.monotonic()` reaches the deadline.
         """
-        team = self._settings.team
-        new = [record for record in self._answers(deadline) if not _is_among(record, local)]
-        relevant = [hit for hit in self._ranked(new) if hit.relevance >= team.threshold]
+        server = self._link.settings
+        new = [record for record in self._answers(deadline) if not _is_among(record, known)]
+        relevant = [hit for hit in self._ranked(new) if hit.relevance >= server.threshold]
         relevant.sort(key=lambda hit: -hit.relevance)
-        return sorted(local + relevant[: team.limit], key=lambda hit: -hit.relevance)
+        return sorted(known + relevant[: server.limit], key=lambda hit: -hit.relevance)
 
     def _fetch(self, search: str) -> list[Record]:
-        from automemory.external.team.client import TeamClient
-
-        client = TeamClient(self._settings.team, self._agent, self._settings.recall.deadline_seconds)
+        client = self._link.client(self._settings.recall.deadline_seconds)
         return client.search(search, self._query.text, _ANSWERS_PER_SEARCH)
 
     def _answers(self, deadline: float) -> list[Record]:
@@ -54,8 +52,9 @@ class TeamRecall:
         for request in self._requests:
             try:
                 records += request.result(deadline - time.monotonic())
-            except UnavailableError as error:
-                self._notify(f"Recall went on without the team's memory: {error}")
+            except (OSError, AutomemoryError) as error:
+                missing = "the team's memory" if self._link.name == TEAM else self._link.title
+                self._notify(f"Recall went on without {missing}: {describe(error)}")
         return records
 
     def _ranked(self, records: list[Record]) -> list[Hit]:
