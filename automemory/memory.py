@@ -701,6 +701,25 @@ class Memory:
         """Leave the vector store open after this memory is closed, until `stores` is."""
         stores.hold(self._context.home.root, self.settings.vectors)
 
+    def search_conversation(self, session: str, query: str, limit: int) -> builtins.list[Record]:
+        """The best messages of one conversation."""
+        from automemory.recall.narrowed import search_conversation
+
+        return [hit.record() for hit in self._call(search_conversation, session, query, limit)]
+
+    def recall_up_to(self, prompt: str, limit: int) -> builtins.list[Record]:
+        """As `recall`, with room for `limit` lines. Nothing is noted as injected."""
+        from automemory.recall.narrowed import recall_up_to
+
+        return [hit.record() for hit in self._call(recall_up_to, prompt, limit)]
+
+    def message_ids(self, session: str, messages: Sequence[tuple[str, str, datetime | None]]) -> builtins.list[str]:
+        """The id that `ingest` gives each of these messages."""
+        from automemory.routine.ingest import Message, turns_of
+
+        turns = turns_of(self._context.caller.agent, session, [Message(*message) for message in messages])
+        return [f"log-{turn.key}" for turn in turns]
+
     def warm_up(self) -> None:
         """Load what is on this machine, so that a server's first answer is as quick as the others."""
         from automemory.background.tasks import warm_up

@@ -1,11 +1,13 @@
 """Turns each request into calls of `Memory`, and their results into the `data` that the protocol expects."""
 
+from datetime import datetime
+
 from automemory.errors import UsageError
-from automemory.hub.bodies import CodeSearch, Import, Search, WikiSearch
+from automemory.hub.bodies import CodeSearch, ConversationSearch, Import, MemorySearch, MemoryType, Search, WikiSearch
 from automemory.memory import Memory
-from automemory.records import Record, Role
+from automemory.records import Kind, Record, Role
 from automemory.scopes import ScopeKind
-from automemory.text.plain import one_line
+from automemory.text.plain import escape_for_prompt, one_line
 
 Data = dict[str, object]
 
@@ -13,12 +15,47 @@ _PASSAGES_PER_SKILL = 3  # Several of the best passages may be of one skill.
 _SYMBOL_RECORDS_PER_HIT = 4  # A definition or a caller takes less room than a hit.
 _MAX_SYMBOL_CHARS = 200
 _SHOWN_NAME_CHARS = 80
+_RECALLED_PER_TYPED_HIT = 3  # Those of the other types are dropped afterwards.
+_MAX_MEMORY_CHARS = 500
+# Every other kind is episodic.
+_TYPES_BY_KIND: dict[str, MemoryType] = {
+    Kind.FACT: MemoryType.PERSONA,
+    Kind.CORRECTION: MemoryType.INSTRUCTION,
+    Kind.LEARNING: MemoryType.INSTRUCTION,
+    Kind.PRACTICE: MemoryType.INSTRUCTION,
+}
 
 
 def search_conversations(body: Search, memory: Memory) -> Data:
     """The best messages and entries."""
     hits = memory.search(body.query, body.limit)
     return {"messages": [_as_message(hit) for hit in hits]}
+
+
+def search_in_conversation(body: ConversationSearch, memory: Memory) -> Data:
+    """The best messages of the conversation that is named, or else as `search_conversations`."""
+    if not body.session_id:
+        return search_conversations(body, memory)
+    hits = memory.search_conversation(one_line(body.session_id), body.query, body.limit)
+    return {"messages": [_as_message(hit) for hit in hits]}
+
+
+def search_memories(body: MemorySearch, memory: Memory) -> Data:
+    """A recall. The client puts all of it before the prompt, so a weak match must not be in it."""
+    wanted = body.limit * _RECALLED_PER_TYPED_HIT if body.type else body.limit
+    hits = [hit for hit in memory.recall_up_to(body.query, wanted) if body.type in (None, _type_of(hit))]
+    return {"items": [_as_memory(hit) for hit in hits[: body.limit]]}
+
+
+def read_persona(memory: Memory) -> Data:
+    """The profile, with the times of its oldest and newest entry."""
+    profile = memory.profile()
+    times = sorted((entry.time for entry in profile.entries if entry.time), key=datetime.fromisoformat)
+    return {
+        "content": profile.text or None,
+        "created_at": times[0] if times else None,
+        "updated_at": times[-1] if times else None,
+    }
 
 
 def search_skills(body: Search, memory: Memory) -> Data:
@@ -59,9 +96,21 @@ def search_code(body: CodeSearch, memory: Memory) -> Data:
 def import_messages(body: Import, memory: Memory) -> Data:
     """Capture the messages. Those that were sent before count as accepted too."""
     session = one_line(body.session_id)
-    messages = [(message.role, message.content, message.utc_time) for message in body.messages]
+    messages = _messages_of(body)
     memory.ingest(session, messages)
     return {"imported": True, "block_id": session, "session_id": session, "accepted_count": len(messages)}
+
+
+def add_messages(body: Import, memory: Memory) -> Data:
+    """As `import_messages`, with the id of each."""
+    session = one_line(body.session_id)
+    messages = _messages_of(body)
+    memory.ingest(session, messages)
+    return {"accepted_ids": memory.message_ids(session, messages), "total_count": len(messages)}
+
+
+def _messages_of(body: Import) -> list[tuple[str, str, datetime | None]]:
+    return [(message.role, message.content, message.utc_time) for message in body.messages]
 
 
 def _base_scope(memory: Memory, requested: str | None, default: str) -> str | None:
@@ -90,6 +139,17 @@ def _with_relative_paths(memory: Memory, records: list[Record]) -> list[Record]:
 def _as_message(hit: Record) -> Data:
     role = Role.ASSISTANT if hit.speaker == Role.ASSISTANT else Role.USER
     return {"id": hit.id, "role": role.value, "content": hit.text, "timestamp": hit.time, "score": hit.score}
+
+
+def _as_memory(hit: Record) -> Data:
+    """The client puts the content between tags of its own, as it is."""
+    content = escape_for_prompt(hit.text, _MAX_MEMORY_CHARS)
+    times = {"created_at": hit.time, "updated_at": hit.time}
+    return {"id": hit.id, "type": _type_of(hit).value, "content": content, "score": hit.score, **times}
+
+
+def _type_of(hit: Record) -> MemoryType:
+    return _TYPES_BY_KIND.get(hit.kind, MemoryType.EPISODIC)
 
 
 def _as_skill(hit: Record) -> Data:

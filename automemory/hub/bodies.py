@@ -1,6 +1,8 @@
 """The request bodies. Fields that name a team, user or agent are accepted and ignored: the key decides."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -27,6 +29,26 @@ class Search(BaseModel):
     limit: int = Field(_DEFAULT_LIMIT, ge=1, le=_MAX_LIMIT, validation_alias=AliasChoices("top_k", "limit"))
 
 
+class ConversationSearch(Search):
+    """A search of all messages, or of one conversation's."""
+
+    session_id: str | None = Field(None, max_length=_MAX_SESSION_CHARS)
+
+
+class MemoryType(StrEnum):
+    """The protocol's kinds of memory."""
+
+    EPISODIC = "episodic"
+    PERSONA = "persona"
+    INSTRUCTION = "instruction"
+
+
+class MemorySearch(Search):
+    """What bears on a prompt. It comes with a `session_id`, which does not narrow the search."""
+
+    type: MemoryType | None = None
+
+
 class WikiSearch(Search):
     """A search in a knowledge base of documents."""
 
@@ -44,7 +66,7 @@ class ImportedMessage(BaseModel):
 
     role: Literal["user", "assistant"]
     content: str = Field(max_length=MAX_MESSAGE_CHARS)
-    ts: _Time | None = None
+    ts: _Time | None = Field(None, validation_alias=AliasChoices("ts", "timestamp", "recorded_at"))
 
     @property
     def utc_time(self) -> datetime | None:
@@ -60,4 +82,16 @@ class Import(BaseModel):
     """Messages of one conversation, oldest first."""
 
     session_id: str = Field("default", min_length=1, max_length=_MAX_SESSION_CHARS)
-    messages: list[ImportedMessage] = Field(min_length=1, max_length=MAX_BATCH)
+    messages: Sequence[ImportedMessage] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class AddedMessage(ImportedMessage):
+    """One message of a conversation, which may not be empty."""
+
+    content: str = Field(min_length=1, max_length=MAX_MESSAGE_CHARS)
+
+
+class Add(Import):
+    """Messages of one conversation, oldest first."""
+
+    messages: Sequence[AddedMessage] = Field(min_length=1, max_length=MAX_BATCH)

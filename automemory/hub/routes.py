@@ -1,4 +1,4 @@
-"""The five routes of TencentDB Agent Memory's protocol. Their docstrings are shown at `/docs`."""
+"""The routes of TencentDB Agent Memory's protocol. Their docstrings are shown at `/docs`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 
 from automemory.hub import answers
 from automemory.hub.answers import Data
-from automemory.hub.bodies import CodeSearch, Import, Search, WikiSearch
+from automemory.hub.bodies import Add, CodeSearch, ConversationSearch, Import, MemorySearch, Search, WikiSearch
 from automemory.hub.jobs import Jobs
 from automemory.hub.keys import Key
 from automemory.hub.teams import Teams
@@ -52,15 +52,49 @@ async def search_code(request: Request, body: CodeSearch) -> JSONResponse:
 @router.post("/api/v1/chat-memory/import")
 async def import_messages(request: Request, body: Import) -> JSONResponse:
     """Captures the messages for the key's agent. Sending them again adds nothing."""
+    return await _capture(request, partial(answers.import_messages, body))
+
+
+@router.post("/v3/conversation/add")
+async def add_messages(request: Request, body: Add) -> JSONResponse:
+    """Captures the messages as the import does, and gives their ids."""
+    return await _capture(request, partial(answers.add_messages, body))
+
+
+@router.post("/v3/conversation/search")
+async def search_in_conversation(request: Request, body: ConversationSearch) -> JSONResponse:
+    """The messages and entries of all the team's agents or, with `session_id`, the messages of one conversation."""
+    return await _respond(request, partial(answers.search_in_conversation, body), ScopeKind.AGENT)
+
+
+@router.post("/v3/atomic/search")
+async def search_memories(request: Request, body: MemorySearch) -> JSONResponse:
+    """What the team knows that bears on a prompt, which is often nothing."""
+    return await _respond(request, partial(answers.search_memories, body), ScopeKind.AGENT)
+
+
+@router.post("/v3/core/read")
+async def read_persona(request: Request) -> JSONResponse:
+    """The profile of the key's agent. The rules that other agents were given are not in it."""
+    return await _respond(request, answers.read_persona, ScopeKind.GLOBAL)
+
+
+@router.post("/v3/scenario/ls")
+async def list_scenarios() -> Data:
+    """Lists none, because a client would try to read them from Tencent's object storage."""
+    return _success({"entries": [], "total": 0})
+
+
+async def _capture(request: Request, capture: Callable[[Memory], Data]) -> JSONResponse:
     key: Key = request.scope["key"]
     jobs: Jobs = request.app.state.jobs
 
-    def import_and_index(memory: Memory) -> Data:
-        data = answers.import_messages(body, memory)
+    def capture_and_index(memory: Memory) -> Data:
+        data = capture(memory)
         jobs.index_soon(key.team)
         return data
 
-    return await _respond(request, import_and_index, ScopeKind.AGENT, request.app.state.import_threads)
+    return await _respond(request, capture_and_index, ScopeKind.AGENT, request.app.state.import_threads)
 
 
 async def _respond(

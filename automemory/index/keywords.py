@@ -210,6 +210,11 @@ class KeywordIndex:
         """The lines of a conversation, in order."""
         return self._rows("kind = 'log' AND scope = ? AND session = ? ORDER BY epoch, line", scope, session)
 
+    def newest_of_conversation(self, scopes: Sequence[str], session: str, limit: int) -> list[Row]:
+        """The last lines of a conversation, in whichever of these scopes it was held."""
+        condition = f"kind = 'log' AND session = ? AND {self._in_scopes(scopes)}"
+        return self._rows(f"{condition} ORDER BY +epoch DESC LIMIT ?", session, limit)
+
     def spoken(self, scope: str, between: Sequence[float]) -> list[Row]:
         """The lines of every conversation between two times."""
         return self._rows("epoch BETWEEN ? AND ? AND kind = 'log' AND +scope = ? AND session NOT NULL", *between, scope)

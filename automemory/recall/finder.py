@@ -1,11 +1,12 @@
 """Finds the best hits in our own indexes. If a model cannot be used, it says so and goes on without it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from automemory.errors import UnavailableError
 from automemory.index.indexes import Indexes
+from automemory.index.rows import Row
 from automemory.markdown.suggestion_folder import suggested_messages
 from automemory.recall.hits import Hit
 from automemory.recall.pool import SEEDS_BY_VECTOR, Meaning, Pool, gather
@@ -43,17 +44,17 @@ class Finder:
         self._in_server = in_server
         self._for_recall = for_recall
 
-    def best_hits(self, query: Query, limit: int, injections: InjectionLog) -> list[Hit]:
+    def best_hits(self, query: Query, limit: int, injections: InjectionLog, among: Sequence[Row] = ()) -> list[Hit]:
         """The best `limit` hits and, for a recall, the closest entries too.
 
-        What has often been injected stays fresh for longer.
+        What has often been injected stays fresh for longer. With `among`, only those rows can be hits.
         """
 
         def injection_times(record_id: str) -> list[float]:
             return [injection.time for injection in injections.injections(record_id)]
 
-        pool = self.pool(query, limit)
-        unexpired = [row for row in pool.rows if not self._has_expired(row.scope, row.time)]
+        pool = self.pool(query, limit, among)
+        unexpired = [row for row in among or pool.rows if not self._has_expired(row.scope, row.time)]
         pool = pool._replace(rows=unexpired)
         hits = rank(query, pool, self._settings.ranking, now=time.time(), injection_times=injection_times, limit=limit)
         if not self._for_recall:
@@ -62,7 +63,7 @@ class Finder:
             return self._reranked(query, hits)
         return hits
 
-    def pool(self, query: Query, limit: int) -> Pool:
+    def pool(self, query: Query, limit: int, also: Sequence[Row] = ()) -> Pool:
         """The rows among which the best `limit` hits are, found by keywords and, if possible, by vectors."""
         index = self._indexes.stored_keywords
         suggested = suggested_messages(self._data_folder.parent, self._scopes)
@@ -70,10 +71,10 @@ class Finder:
         if has_model and index.size(self._scopes):
             try:
                 meaning = self._meaning(query, max(SEEDS_BY_VECTOR, limit))
-                return gather(query, index, self._scopes, meaning=meaning, limit=limit, suggested=suggested)
+                return gather(query, index, self._scopes, meaning=meaning, limit=limit, suggested=suggested, also=also)
             except UnavailableError as error:
                 self._notify(f"Searching by keywords only: {error}")
-        return gather(query, index, self._scopes, meaning=None, limit=limit, suggested=suggested)
+        return gather(query, index, self._scopes, meaning=None, limit=limit, suggested=suggested, also=also)
 
     def _meaning(self, query: Query, limit: int) -> Meaning:
         from automemory.text.secrets import redact

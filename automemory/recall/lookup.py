@@ -43,12 +43,13 @@ def search(context: Context, text: str, scopes: list[str], limit: int) -> list[H
     return scored(hits)[:limit]
 
 
-def recall(context: Context, prompt: str, *, repeats: bool = False) -> list[Hit]:
+def recall(context: Context, prompt: str, *, repeats: bool = False, settings: Recall | None = None) -> list[Hit]:
     """The hits that are worth putting before this prompt, which are often none.
 
     With `repeats`, a line that the conversation has had may come again, because its host does not keep it.
+    `settings` take the place of the agent's own.
     """
-    settings = context.settings.recall
+    settings = settings or context.settings.recall
     caller = context.caller
     scopes = context.access.readable()
     if not (settings.enabled and context.access.enabled):

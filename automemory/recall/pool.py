@@ -1,6 +1,6 @@
 """Gathers the few hundred rows that could answer a query, so that ranking costs the same in any store."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import log
 from typing import NamedTuple, Protocol
 
@@ -63,8 +63,9 @@ def gather(
     meaning: Meaning | None,
     limit: int,
     suggested: Mapping[str, float] | None = None,
+    also: Sequence[Row] = (),
 ) -> Pool:
-    """The rows that match by keyword, date or meaning, and the lines around them. `limit` hits are wanted."""
+    """The rows that match by keyword, date or meaning, the lines around them, and `also`. `limit` hits are wanted."""
     store_size = index.size(scopes)
     frequencies = index.frequencies(query.terms, scopes, _MAX_POSTINGS)
     terms = _rarest(frequencies)
@@ -73,7 +74,7 @@ def gather(
         start, end = query.between
         seeds += index.matching(terms, scopes, _SEEDS_BY_DATE, (start, end + RETELLING_SECONDS))
         seeds += index.written(query.between, scopes, _SEEDS_BY_DATE)
-    rows = _with_neighbours(seeds, index)
+    rows = _with_neighbours(seeds, index) | {row.row: row for row in also}
     speaker = _named_speaker(query, index, scopes)
     entry_vectors = index.entry_vectors(scopes)
     cosines: Cosines = {}

@@ -34,7 +34,7 @@ def ingest(context: Context, session: str, messages: Sequence[Message]) -> int:
     if not messages:
         return 0
     agent = context.caller.agent
-    turns = _turns(agent, session, messages)
+    turns = turns_of(agent, session, messages)
     start = turns[0].time
     earlier = _reply_before(start, context.indexes.keywords([scope]), scope=scope, session=session)
     earlier_keys = {turn.key for turn in earlier}
@@ -64,7 +64,7 @@ def ingest(context: Context, session: str, messages: Sequence[Message]) -> int:
     return batch.counts["messages"]
 
 
-def _turns(agent: str, session: str, messages: Sequence[Message]) -> list[Turn]:
+def turns_of(agent: str, session: str, messages: Sequence[Message]) -> list[Turn]:
     """A message without a time is known again by its place among the same messages, sent on the same day."""
     now = datetime.now(UTC)
     request_hash = short_hash(now.date().isoformat(), *(message.content for message in messages))

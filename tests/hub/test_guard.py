@@ -14,7 +14,7 @@ def test_a_request_needs_a_key_that_is_not_revoked(hub):
     assert hub.post(SEARCH, "wrong", query="x").status_code == 401
     assert hub.post(SEARCH, key, query="x").status_code == 200
     assert httpx.get(f"{hub.url}/health").is_success
-    assert len(httpx.get(f"{hub.url}/openapi.json").json()["paths"]) == 6
+    assert len(httpx.get(f"{hub.url}/openapi.json").json()["paths"]) == 11
 
     (listed,) = hub.home.json("hub", "key", "list")
     hub.home.cli("hub", "key", "revoke", listed["id"])
