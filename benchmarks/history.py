@@ -36,11 +36,11 @@ def messages(count: int) -> Iterator[Case]:
         yield {"role": role, "text": f"{chance.choice(texts)} (#{number})"}
 
 
-def questions() -> list[str]:
+def questions(step: int = QUESTION_STEP) -> list[str]:
     """Everyday prompts to search with."""
     prompts = [turn["text"] for turn in _turns_in("train-routine.jsonl") if turn["role"] == "user"]
     long_enough = [prompt for prompt in prompts if len(prompt) >= MIN_QUESTION_CHARS]
-    return long_enough[::QUESTION_STEP]
+    return long_enough[::step]
 
 
 def write_history(home: Path, count: int) -> None:
