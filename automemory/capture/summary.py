@@ -11,13 +11,14 @@ from automemory.capture.episodes.prose import plain_sentences
 from automemory.capture.judge.rules import Rules
 from automemory.capture.origins import Origin
 from automemory.index.rows import Row
+from automemory.markdown.episodes import Label, labelled
 from automemory.records import Kind, Status
 from automemory.text.keywords import keywords
 from automemory.text.lists import words
 from automemory.text.plain import clip, escape, escape_for_prompt
 from automemory.text.sentences import unquoted
 from automemory.text.terms import HAN, is_chinese
-from automemory.text.wording import LANGUAGES, say
+from automemory.text.wording import say
 
 _MAX_PROJECTS = 5
 _MAX_LINES_OF_A_KIND = 4
@@ -113,10 +114,9 @@ def _decisions(week: Week, rules: Rules) -> Iterator[str]:
 
 def _open_threads(episodes: list[Row], is_unconfirmed: Callable[[str], bool]) -> Iterator[str]:
     """What each episode left open, after what it was about."""
-    labels = [say(language, "episode_open", text="") for language in LANGUAGES]
     for episode in episodes:
         wanted, *others = episode.text.split("\n")
-        threads = [line.removeprefix(label) for line in others for label in labels if line.startswith(label)]
+        threads = [text for label, text in map(labelled, others) if label == Label.OPEN]
         for thread in threads:
             if not is_unconfirmed(thread):
                 yield thread if is_unconfirmed(wanted) else f"{clip(wanted, _MAX_LEAD_CHARS)} → {thread}"

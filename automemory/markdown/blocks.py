@@ -1,12 +1,16 @@
 """Our marked block in a file that is otherwise the user's."""
 
 import re
+from pathlib import Path
 
 from automemory.home.files import BOM, in_style_of
+from automemory.home.versions import refuse_newer_marks
 
 BEGIN = "<!-- automemory:begin -->"
 END = "<!-- automemory:end -->"
-VERSION_LINE = "<!-- automemory:1 -->"
+_VERSION = 1
+_BEFORE_VERSION = "<!-- automemory:"
+VERSION_LINE = f"{_BEFORE_VERSION}{_VERSION} -->"
 
 # A block starts at the last BEGIN before an END, so that a marker left unpaired never claims the user's text.
 _BLOCK = re.compile(
@@ -23,6 +27,11 @@ _TOP_OF_FILE = (
 _DREAMED = r"(?s)<!-- openclaw:dreaming:\w+:start -->.*?(?:<!-- openclaw:dreaming:\w+:end -->|\Z)"
 _LEADING_LINE_END = r"\A\r?\n"
 _TRAILING_BLANK_LINE = r"(?<=\n)\r?\n\Z"
+
+
+def refuse_newer_text(path: Path, text: str) -> None:
+    """Raise AutomemoryError if a later release wrote a block or a heading of messages in this text."""
+    refuse_newer_marks(path, text, _BEFORE_VERSION, _VERSION)
 
 
 def read_block(text: str) -> str:

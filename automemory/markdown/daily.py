@@ -10,6 +10,7 @@ from automemory.grouping import grouped
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.markdown import logs
+from automemory.markdown.blocks import refuse_newer_text
 from automemory.markdown.entries import bare_lines
 from automemory.markdown.logs import LogLine
 from automemory.records import Role
@@ -43,6 +44,7 @@ class DailyLogs:
         if not new:
             return 0
         path = self._file_of(day, archived)
+        refuse_newer_text(path, files.read_bytes(path).decode(errors="replace"))
         blocks = list(grouped(new, lambda line: line.session).values())
         if _continues_last_block(path, day, blocks[0]):
             continuation = "".join(logs.render_line(line) + "\n" for line in blocks.pop(0))

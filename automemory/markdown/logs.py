@@ -21,12 +21,12 @@ _SAMPLE_LINES = 10
 _SAMPLE_CHARS = 600
 _MIN_SAMPLE_CHARS_PER_LINE = 60
 
-_HEADING = re.compile(r"## \d\d:\d\d.*<!-- automemory:1 session=(?P<session>\S*) -->\s*$")
-# `- 17:10:44 **user Ada**: The text <!-- fd57e8fe1619 -->`
+_HEADING = re.compile(r"##\s.*<!--\sautomemory:1\ssession=(?P<session>\S*)\s-->\s*$")
+# `- 17:10:44 **user Ada**: The text <!-- fd57e8fe1619 -->`. Editors change list marks and white space unasked.
 _LINE = re.compile(
-    r"- (?P<clock>\d\d:\d\d:\d\d) "
-    r"\*\*(?P<role>user|guest|assistant) ?(?P<sender>[^*]*)\*\*: "
-    r"(?P<text>.*) <!-- (?P<key>[0-9a-f]{12}) -->\s*$"
+    r"[-*+]\s+(?P<clock>\d\d?:\d\d:\d\d)\s"
+    r"\*\*(?P<role>user|guest|assistant)\s?(?P<sender>[^*]*)\*\*(?::\s|：)"
+    r"(?P<text>.*)\s<!--\s(?P<key>[0-9a-f]{12})\s-->\s*$"
 )
 _KEY = re.compile(rb"<!-- ([0-9a-f]{12}) -->")
 
@@ -99,7 +99,7 @@ def render_line(line: LogLine) -> str:
 
 def is_heading(line: str) -> bool:
     """Whether a line is a heading that we wrote."""
-    return line.startswith("## ") and _HEADING.match(line) is not None
+    return line.startswith("##") and _HEADING.match(line) is not None
 
 
 def is_frame(line: str) -> bool:
@@ -133,7 +133,7 @@ def parse_log(lines: Iterable[str], day: date) -> Iterator[LogLine]:
                 sender=sender,
                 text=unescape(text),
             )
-        elif line.startswith("## "):
+        elif line.startswith("##"):
             if match := _HEADING.match(line):
                 session = unquote(match["session"])
             elif match := _AUTO_MEMORY_HEADING.match(line):

@@ -10,7 +10,9 @@ from automemory.text.wording import LANGUAGES, say
 Weeks = dict[str, str]  # each week's section, by the ISO date of its Sunday
 
 _SUNDAY = r"(\d{4}-\d\d-\d\d)"
-_LIST = r"(?:[ \t]*- [^\n]*(?:\n|\Z))*"
+_ITEM = r"[ \t]*[-*+][^\S\r\n][^\n]*(?:\n|\Z)"
+_LIST = rf"(?:(?:[ \t\r]*\n)?(?:{_ITEM})+)?"  # Formatters put a blank line under a heading.
+_OTHER_LIST_MARK = r"(?m)^([ \t]*)[-*+][^\S\r\n]+"
 _BLANK_LINE = r"\A\r?\n"
 
 
@@ -33,12 +35,18 @@ def added_lines(section: str) -> str:
     _heading, *lines = files.split_lines(section)
     added = []
     holds_our_items = False
-    for line in lines:
-        if line.startswith("- "):
-            holds_our_items = line.startswith(_labels()) and line.rstrip().endswith(":")
-        if not (holds_our_items or line.startswith(_labels())):
+    for line in filter(str.strip, lines):
+        plain = as_we_write(line)
+        if plain.startswith("- "):
+            holds_our_items = plain.startswith(_labels()) and plain.rstrip().endswith(":")
+        if not (holds_our_items or plain.startswith(_labels())):
             added.append(line)
     return "".join(added)
+
+
+def as_we_write(text: str) -> str:
+    """The text with our list marks, which formatters change unasked."""
+    return re.sub(_OTHER_LIST_MARK, r"\1- ", text)
 
 
 def _with_week(text: str, sunday: str, section: str) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 from automemory.context import Context
 from automemory.home.folders import Folder, log_day
 from automemory.index.keywords import FileState, KeywordIndex
-from automemory.markdown.weeks import Weeks, added_lines
+from automemory.markdown.weeks import Weeks, added_lines, as_we_write
 from automemory.records import Step, StepName
 from automemory.routine.digest_files import MAX_RECENT_WEEKS, stored_weeks, write_weeks
 from automemory.scopes import ScopeKind
@@ -65,7 +65,7 @@ def _write(
         section = _with_added_lines(summary, old, sunday)
         if section:
             handled.add(_DIGESTED, [short_hash(folder.scope, str(sunday)), _key_of_section(section)])
-        if section != old:
+        if _key_of_section(section) != _key_of_section(old):
             changed[str(sunday)] = section
     warnings = []
     if changed:
@@ -92,7 +92,7 @@ def _is_edited(section: str, sunday: date, scope: str, handled: HandledKeys) -> 
 
 
 def _key_of_section(section: str) -> str:
-    return short_hash(*section.split())
+    return short_hash(*as_we_write(section).split())
 
 
 def _is_finished(sunday: date) -> bool:

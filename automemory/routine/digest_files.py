@@ -1,6 +1,7 @@
 """Writes the weekly summaries: the latest into our block of MEMORY.md, and the others into a file of their own."""
 
 from functools import partial
+from pathlib import Path
 
 from automemory.home import files
 from automemory.home.folders import DIGESTS, Folder
@@ -19,8 +20,8 @@ _BYTES_PER_UNIT = 2  # The host counts characters in units of UTF-16.
 
 def stored_weeks(folder: Folder) -> Weeks:
     """The sections in both files."""
-    in_block = weeks_in(blocks.read_block(files.read_text(folder.root / _MEMORY_FILE)))
-    return weeks_in(files.read_text(folder.memory / DIGESTS)) | in_block
+    in_block = weeks_in(blocks.read_block(_read(folder.root / _MEMORY_FILE)))
+    return weeks_in(_read(folder.memory / DIGESTS)) | in_block
 
 
 def write_weeks(changes: Changes, folder: Folder, weeks: Weeks, cap: int) -> list[str]:
@@ -43,6 +44,12 @@ def write_weeks(changes: Changes, folder: Folder, weeks: Weeks, cap: int) -> lis
     if weeks and not recent:
         return [f"{memory_file} is near the {cap:,} characters that the host loads, so the digest is in {older_file}."]
     return []
+
+
+def _read(path: Path) -> str:
+    text = files.read_text(path)
+    blocks.refuse_newer_text(path, text)
+    return text
 
 
 def _fitting(weeks: Weeks, text: str, title: str, cap: int) -> Weeks:

@@ -13,7 +13,13 @@ from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.index.keywords import KeywordIndex
 from automemory.markdown import logs
-from automemory.markdown.episodes import Episode, episodes_in, render_episode, with_episode_replaced
+from automemory.markdown.episodes import (
+    Episode,
+    episodes_in,
+    refuse_newer_episodes,
+    render_episode,
+    with_episode_replaced,
+)
 from automemory.routine.archive import oldest_live_day
 from automemory.settings import Settings
 from automemory.state.changes import Changes
@@ -40,6 +46,8 @@ class EpisodeLog:
 
     def update(self, changes: Changes, day: date, moved_keys: Collection[str] = ()) -> None:
         """Add an episode for each new sitting of a day, and rewrite those that stand as we chose them."""
+        for path in self._folder.log_files(day):
+            refuse_newer_episodes(path, files.read_text(path))
         told = told_in(self._handled, day)
         new = []
         for sitting in self.sittings(day):
@@ -141,7 +149,11 @@ def _rendered(sitting: Sitting, summary: Summary | None, by_model: bool = False)
 
 
 def _replaced(episode: Episode, rendered: str, text: str) -> str:
-    """Other programs write the file without our lock, so the episode may have changed since it was read."""
-    if episode not in episodes_in(text):
+    """Other programs write the file without our lock, so the episode may have changed since it was read.
+
+    One that says the same already keeps the layout that an editor gave it.
+    """
+    is_the_same = [one.content for one in episodes_in(rendered)] == [episode.content]
+    if is_the_same or episode not in episodes_in(text):
         return text
     return with_episode_replaced(text, episode, rendered)

@@ -23,7 +23,10 @@ def write_episodes(context: Context, changes: Changes, moved_keys: Collection[st
     if changes.dry_run:
         return []
     home = context.home
-    old = load_stamps(home.root, context.caller.agent)
+    try:
+        old = load_stamps(home.root, context.caller.agent)
+    except AutomemoryError as error:
+        return [describe(error)]
     new = dict(old)
     problems = []
     for scope in scopes_with_episodes(context):

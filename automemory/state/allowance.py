@@ -9,6 +9,7 @@ from pathlib import Path
 import orjson
 
 from automemory.home import files
+from automemory.home.versions import refuse_newer
 
 VERSION = 1
 PER_MESSAGE = 0.26
@@ -23,8 +24,9 @@ class Allowance:
     def __init__(self, home: Path) -> None:
         self._path = home / "automemory" / "state" / "allowance.json"
         try:
-            stored = orjson.loads(self._path.read_bytes())["balances"]
-            self._balances = {scope: float(balance) for scope, balance in stored.items()}
+            stored = orjson.loads(self._path.read_bytes())
+            refuse_newer(self._path, stored.get("version"), VERSION)
+            self._balances = {scope: float(balance) for scope, balance in stored["balances"].items()}
         except (FileNotFoundError, ValueError, AttributeError, KeyError, TypeError):
             self._balances = {}
 

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from automemory.home import files
+from automemory.home.versions import refuse_newer
 from automemory.state.handled_keys import HandledKeys, KeyPairs
 from automemory.text.plain import short_hash
 
@@ -31,9 +32,11 @@ def told_in(handled: HandledKeys, day: date) -> KeyPairs:
 
 def load_stamps(home: Path, agent: str) -> dict[str, str]:
     """The stamp that each file of messages had when its episodes were written. Losing them only costs time."""
+    path = _stamps_path(home, agent)
     try:
-        stored = json.loads(_stamps_path(home, agent).read_bytes())
-        return dict(stored["files"]) if stored["version"] == _STAMPS_VERSION else {}
+        stored = json.loads(path.read_bytes())
+        refuse_newer(path, stored["version"], _STAMPS_VERSION)
+        return dict(stored["files"])
     except (OSError, ValueError, KeyError, TypeError):
         return {}
 

@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from automemory.home import files
+from automemory.home.versions import refuse_newer_marks
 from automemory.records import Turn
 
 FORGOTTEN = "forgotten"
-_HEADER = "# automemory marks, version 1\n"
+_VERSION = 1
+_BEFORE_VERSION = "# automemory marks, version "
+_HEADER = f"{_BEFORE_VERSION}{_VERSION}\n"
 _PAIR_CHARS = 25  # two short hashes and a colon
 
 
@@ -104,6 +107,7 @@ class HandledKeys:
         if not path.exists():
             return set()
         text = path.read_text("latin-1")  # which decodes any bytes, so damage cannot stop a run
+        refuse_newer_marks(path, text, _BEFORE_VERSION, _VERSION)
         return set(text.removeprefix(_HEADER).split())
 
     def _path(self, name: str) -> Path:

@@ -10,6 +10,7 @@ import orjson
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home import files
+from automemory.home.versions import refuse_newer
 from automemory.records import StepName
 from automemory.state.operations import Appended, Edited, Moved, Operation
 from automemory.state.restoration import FileHistory, Pending, histories_of
@@ -18,6 +19,7 @@ from automemory.state.stored_paths import earlier_home, stored_path
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
 
+_DAMAGE = (FileNotFoundError, ValueError, KeyError, TypeError)
 VERSION = 3
 _FIRST_RELATIVE_VERSION = 3  # Earlier records name every file by its absolute path.
 # The owner's changes and the routine's each have these limits, so that neither pushes the other out.
@@ -85,18 +87,12 @@ class Journal:
 
     def changes(self) -> list[Change]:
         """The changes, newest first. A damaged record cannot be undone, and is not listed."""
-        found = []
-        for path in self._newest_first():
-            try:
-                found.append(self._read(path))
-            except (FileNotFoundError, ValueError, KeyError, TypeError):
-                continue
-        return found
+        return self._readable(_DAMAGE)
 
     def discard_text(self, may_hold: Callable[[str], bool]) -> None:
         """Drop every record whose text may hold what is being removed for good, and any that cannot be read."""
         self._purge_stamp.touch()
-        texts = {str(change.id): _held_text(change) for change in self.changes()}
+        texts = {str(change.id): _held_text(change) for change in self._readable((*_DAMAGE, AutomemoryError))}
         for path in self._folder.glob("*"):
             text = texts.get(path.stem)
             if text is None or (text.strip() and may_hold(text)):
@@ -169,8 +165,18 @@ class Journal:
         files.replace(self._path(change.id), data)
         return len(data)
 
+    def _readable(self, passed_over: tuple[type[Exception], ...]) -> list[Change]:
+        found = []
+        for path in self._newest_first():
+            try:
+                found.append(self._read(path))
+            except passed_over:
+                continue
+        return found
+
     def _read(self, record: Path) -> Change:
         stored = orjson.loads(record.read_bytes())
+        refuse_newer(record, stored["version"], VERSION)
         operations = [_OPERATION_TYPES[name](*values) for name, *values in stored["operations"]]
         revised = {path: [Revision(*row) for row in rows] for path, rows in dict(stored.get("revisions", {})).items()}
         change = Change(int(record.stem), stored["label"], stored["time"], operations, revised)

@@ -9,9 +9,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from automemory.errors import AutomemoryError
 from automemory.home import files
+from automemory.home.versions import refuse_newer_marks
 from automemory.text.dates import now
 
 MAX_TRIES = 3  # After so many answers that could not be used, a suggestion is left to the owner.
+_BEFORE_VERSION = '"version":'
 
 
 class ReviewCalls(BaseModel):
@@ -31,10 +33,12 @@ class ReviewCalls(BaseModel):
         path = _path(home, agent)
         if not path.exists():
             return cls()
+        data = files.read_bytes(path)
+        refuse_newer_marks(path, data.decode(errors="replace"), _BEFORE_VERSION, cls().version)
         try:
-            return cls.model_validate_json(files.read_bytes(path))
+            return cls.model_validate_json(data)
         except ValidationError:
-            raise AutomemoryError(f"{path}: damaged, or from a newer release. Delete it to go on reviewing.") from None
+            raise AutomemoryError(f"{path}: damaged. Delete it to go on reviewing.") from None
 
     def save(self, home: Path, agent: str) -> None:
         """Store this state in place of the earlier one."""

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.home import files
+from automemory.home.versions import refuse_newer_marks
 from automemory.paths import state_folder
 from automemory.state.deliveries import OLDER_TURNS_NAME, TURNS_NAME
 
 _VERSION = 1
+_BEFORE_VERSION = '{"version":'
 _LAST_TIME = 2**35  # Every system has a date for the times up to this one.
 
 
@@ -68,9 +70,7 @@ class LoggedTurn(NamedTuple):
 
 def read_turns(home: Path, session: str | None = None) -> list[LoggedTurn]:
     """Every agent's turns, oldest first, in one conversation or in all. Damaged lines are passed over."""
-    older, newer = _paths(home)
-    data = files.read_bytes(older) + b"\n" + files.read_bytes(newer)
-    text = data.decode("utf-8", "replace")
+    text = "\n".join(map(_read, _paths(home)))
     if not session:
         return _parse(text)
     quoted = json.dumps(session)  # Looking for this is far quicker than parsing every line.
@@ -90,6 +90,12 @@ def edit_turns(home: Path, edit: Callable[[LoggedTurn], LoggedTurn]) -> None:
             path.unlink()
         files.rewrite(path, edited)
         files.staging_path(path.resolve()).unlink(missing_ok=True)
+
+
+def _read(path: Path) -> str:
+    text = files.read_bytes(path).decode("utf-8", "replace")
+    refuse_newer_marks(path, text, _BEFORE_VERSION, _VERSION)
+    return text
 
 
 def _paths(home: Path) -> tuple[Path, Path]:

@@ -1,17 +1,22 @@
 """The statements that are not to be suggested again. Only their hashes are stored."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from automemory.home import files
+from automemory.home.versions import refuse_newer_marks
 from automemory.markdown.suggestion_folder import suggestions_root
 from automemory.records import Finding
 from automemory.state.changes import Changes
 from automemory.text.plain import short_hash
 from automemory.text.similar import signature
 
-_HEADER = "# automemory dismissals, version 1\n"
+_VERSION = 1
+_BEFORE_VERSION = "# automemory dismissals, version "
+_HEADER = f"{_BEFORE_VERSION}{_VERSION}\n"
+_HASH = r"\b[0-9a-f]{12}\b"
 
 
 class Dismissals:
@@ -25,7 +30,8 @@ class Dismissals:
     def hashes(self) -> set[str]:
         """The hash of each dismissed statement, with those not yet saved."""
         text = files.read_bytes(self._path).decode("latin-1")  # which decodes any bytes, so damage cannot stop a run
-        return set(text.removeprefix(_HEADER).split())
+        refuse_newer_marks(self._path, text, _BEFORE_VERSION, _VERSION)
+        return set(re.findall(_HASH, text))
 
     def has(self, finding: Finding) -> bool:
         """Whether the finding says what a dismissed one said."""

@@ -10,6 +10,9 @@ from typing import NamedTuple
 from automemory.capture.judge.rules import Rules
 from automemory.capture.merger import Effect, EntryMerger
 from automemory.capture.origins import Origin
+from automemory.errors import AutomemoryError
+from automemory.home.versions import refuse_newer_marks
+from automemory.markdown.edits import FORMAT
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.records import WRONG_SECTION, Finding, Kind, Record
@@ -134,6 +137,10 @@ class ScopeSuggestions:
         self._days = settings.capture.suggestion_days
         self._stored = ScopeEntries([folder], settings.language)
         self.unreadable = self._stored.unreadable
+        self._refusal = self._refusal_of_newer_format()
+        if self._refusal:
+            self.unreadable.append(self._refusal)
+            self._stored.drafts = []
         # The expired drafts are kept apart, so that nothing is folded into them.
         self._expired = [one.draft for one in self.waiting if self._has_expired(one)]
         for draft in self._expired:
@@ -189,6 +196,8 @@ class ScopeSuggestions:
     def save(self, changes: Changes) -> None:
         """Write what has changed, without the expired suggestions, and without the lowest if there are too many."""
         waiting = self.waiting
+        if waiting and self._refusal:
+            raise self._refusal
         if len(waiting) > self._limit:
             for suggestion in best_first(waiting)[self._limit :]:
                 suggestion.draft.removed = True
@@ -199,6 +208,15 @@ class ScopeSuggestions:
     @cached_property
     def _merger(self) -> EntryMerger:
         return EntryMerger(self._stored, self._rules, self._agent, supersedes=False)
+
+    def _refusal_of_newer_format(self) -> AutomemoryError | None:
+        formats = " ".join(draft.get("format") for draft in self._stored.drafts)
+        name, _, version = FORMAT.partition("/")
+        try:
+            refuse_newer_marks(self.path, formats, f"{name}/", int(version))
+        except AutomemoryError as error:
+            return error
+        return None
 
     def _has_expired(self, suggestion: Suggestion) -> bool:
         """With 0 days none expires, and neither does one that was written by hand without a date."""

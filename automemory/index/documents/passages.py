@@ -158,7 +158,7 @@ def _log_passage(folder: Folder, path: Path, line: logs.LogLine) -> Passage:
 
 
 def _episode_passage(folder: Folder, path: Path, episode: Episode, day: date) -> Passage:
-    text = "\n".join(episode.parts)
+    text = episode.text
     record = Record(
         id=episode.id,
         kind=Kind.NOTE.value,
