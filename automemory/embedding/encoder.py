@@ -52,6 +52,7 @@ class Encoder:
     """Runs one text at a time. On a CPU a batch is no faster, and with int8 a vector would depend on its batch."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         max_tokens = read_options(folder / "sentence_bert_config.json").get("max_seq_length") or _DEFAULT_MAX_TOKENS
         # The tokenizer comes first: reading a large one takes four times the memory that it keeps.
         self._tokenizer = load_tokenizer(folder, min(max_tokens, _TOKEN_LIMIT))
@@ -78,6 +79,16 @@ class Encoder:
         return float(self._run(query, passage).flat[0])
 
     def _run(self, text: str, pair: str | None) -> NDArray[np.float32]:
+        try:
+            batch_of_one = self._session.run(None, self._inputs(text, pair))[0]
+        except Exception as error:  # An input that we do not know, damaged tables, or any of onnxruntime's exceptions.
+            reason = describe(error)[:_SHOWN_ERROR_CHARS]
+            advice = "Delete that folder to have it prepared anew, or use another model."
+            raise UnavailableError(f"the model in {self._folder} could not be run ({reason}). {advice}") from error
+        output: NDArray[np.float32] = batch_of_one[0]
+        return output
+
+    def _inputs(self, text: str, pair: str | None) -> dict[str, NDArray[np.number]]:
         tokens = self._tokenizer.tokenize(text, pair)
         # Exports differ in which of these they take.
         available = {
@@ -86,14 +97,8 @@ class Encoder:
             "attention_mask": [1] * len(tokens.ids),
             "position_ids": range(len(tokens.ids)),
         }
-        try:
-            inputs = {name: np.array([available[name]], dtype=np.int64) for name in self._input_names}
-            batch_of_one = self._session.run(None, inputs | self._empty_caches)[0]
-        except Exception as error:  # An input that we do not know, or one of onnxruntime's many exceptions.
-            reason = describe(error)[:_SHOWN_ERROR_CHARS]
-            raise UnavailableError(f"the model could not be run ({reason}). Use another ONNX export.") from error
-        output: NDArray[np.float32] = batch_of_one[0]
-        return output
+        inputs = {name: np.array([available[name]], dtype=np.int64) for name in self._input_names}
+        return {**inputs, **self._empty_caches}
 
 
 def _empty_cache(wanted: onnxruntime.NodeArg) -> NDArray[np.floating]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from automemory.config import resolve
+from automemory.embedding.byte_pairs import write_tables
 from automemory.embedding.external_data import external_files
 from automemory.embedding.recipe import RECIPE_FILES
 from automemory.errors import UnavailableError, describe
@@ -39,8 +40,9 @@ _WEIGHTS = (
     "model.onnx",
     _SAFETENSORS,
 )
+_JSON_TOKENIZER = "tokenizer.json"
 # Both give the same ids, but the first loads in a fifth of the memory.
-_TOKENIZERS = ("sentencepiece.bpe.model", "tokenizer.json")
+_TOKENIZERS = ("sentencepiece.bpe.model", _JSON_TOKENIZER)
 _OPTIONAL_FILES = ("config.json", "sentence_bert_config.json", *RECIPE_FILES)
 
 # Takes the name of one of a model's files. Returns where that is on disk, or None if the model has no such file.
@@ -137,6 +139,8 @@ def _prepare(folder: Path, weight_files: Sequence[str], fetch: _Fetch, announce:
 
     name, tokenizer = _fetch_first(_TOKENIZERS, fetch)
     _copy(tokenizer, folder / name)
+    if name == _JSON_TOKENIZER:
+        write_tables(folder / name)
 
     name, weights = _fetch_first(weight_files, fetch)
     if name == _SAFETENSORS:

@@ -87,7 +87,7 @@ class Finder:
         safe_to_send = redact(strip_injected(query.text))
         # Calibrating an endpoint costs requests, which a search can do without.
         calibrate = self._for_recall or self._settings.embedding.provider == "local"
-        return vectors.meaning(safe_to_send, self._scopes, limit, calibrate=calibrate)
+        return vectors.meaning(safe_to_send, self._scopes, limit, calibrate=calibrate, in_server=self._in_server)
 
     def _reranked(self, query: Query, hits: list[Hit]) -> list[Hit]:
         from automemory.recall.rerank import rerank

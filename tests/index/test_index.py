@@ -161,3 +161,19 @@ def test_switching_stores_keeps_search_by_meaning(home, vectors):
     home.configure(f'vectors = {{store = "{vectors["store"]}", url = "{vectors["url"]}"}}', model=True)
     assert not indexed(home).problems
     assert home.json("search", "女儿的钢琴课")
+
+
+def test_a_small_home_is_searched_without_chromadb_and_gives_the_hits_that_chromadb_would(home, hosted, monkeypatch):
+    home.configure(f'embedding = {{provider = "openai", url = "{hosted(embeddings).url}"}}')
+    home.write("workspace/memory/2026-01-05.md", "".join(f"## Firing {n}\n\nCone {n}.\n\n" for n in range(80)))
+    home.write("workspaces/other/memory/2026-01-05.md", "".join(f"## Glaze {n}\n\nAsh {n}.\n\n" for n in range(80)))
+    for agent in ("main", "other"):
+        indexed(home, agent=agent)
+    searched = home.cli("search", "pottery oven", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "chromadb" not in searched.stderr
+
+    monkeypatch.setattr("automemory.index.vectors.semantic._MAX_COMPARED", 0)
+    with home.memory() as memory:
+        from_chromadb = [hit.id for hit in memory.search("pottery oven")]
+    assert from_chromadb
+    assert [hit["id"] for hit in json.loads(searched.stdout)] == from_chromadb

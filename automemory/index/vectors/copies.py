@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from automemory.embedding.vectors import Vectors
+from automemory.embedding.vectors import Vectors, unit
 from automemory.errors import UnavailableError
 from automemory.index.database import transaction
 
@@ -20,6 +20,15 @@ class KeyedVectors(NamedTuple):
 
     keys: list[str]
     vectors: Vectors
+
+    def nearest(self, vector: Vectors, limit: int) -> list[str]:
+        """The closest keys by cosine, closest first. Every vector is compared."""
+        if not self.keys:
+            return []
+        if self.vectors.shape[1] != len(vector):
+            raise UnavailableError(RESIZED)
+        cosines = unit(self.vectors) @ vector  # Rounding has changed the length of each copy a little.
+        return [self.keys[position] for position in np.argsort(-cosines, kind="stable")[:limit]]
 
 
 class VectorCopies:

@@ -37,14 +37,19 @@ class EmbeddedChroma(ChromaStore):
         super().__init__("the vector store", identity or uuid.uuid4().hex, self._unseal)
 
     @property
+    def is_open(self) -> bool:
+        """Whether chromadb has been loaded for it, which takes most of a second."""
+        return self._client is not None
+
+    @property
     def vanished(self) -> bool:
         """Whether the folder was deleted while it was open."""
-        return self._client is not None and not (self._folder / "chroma.sqlite3").exists()
+        return self.is_open and not (self._folder / "chroma.sqlite3").exists()
 
     def close(self) -> None:
         """Close the folder, seal it if it was opened, and let other processes have it."""
         try:
-            needs_seal = self._client is not None and not self.vanished
+            needs_seal = self.is_open and not self.vanished
             super().close()
             if needs_seal:
                 seal = {"version": _SEAL_VERSION, "identity": self.identity, "files": self._checksums()}

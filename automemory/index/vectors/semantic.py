@@ -15,7 +15,8 @@ from typing import NamedTuple, TypeVar
 from automemory.embedding.embedders import Embedder
 from automemory.embedding.vectors import Vectors
 from automemory.index.database import transaction
-from automemory.index.vectors.copies import VectorCopies
+from automemory.index.vectors.copies import KeyedVectors, VectorCopies
+from automemory.index.vectors.embedded import EmbeddedChroma
 from automemory.index.vectors.query import Neighbours, QueryVector
 from automemory.index.vectors.spaces import Spaces
 from automemory.index.vectors.stores import VectorStore
@@ -26,6 +27,7 @@ _T = TypeVar("_T")
 
 _MODEL_BATCH = 32
 _STORE_BATCH = 500  # for work that needs no model
+_MAX_COMPARED = 20_000  # Reading this many copies takes a fraction of the time that importing chromadb does.
 
 _FROM_FILES_BEHIND = """
     FROM files WHERE scope IN (SELECT value FROM json_each(:scopes)) AND NOT EXISTS (
@@ -39,6 +41,7 @@ _MISSING_IN_FILE = f"""
     FROM records WHERE path = :path AND scope = :scope AND {_NOT_STORED}
     GROUP BY +vector ORDER BY max(epoch) DESC
 """
+_STORED_KEYS = "SELECT key FROM stored WHERE space = ? AND scope IN (SELECT value FROM json_each(?)) LIMIT ?"
 _DOUBTFUL = "SELECT scope, key FROM stored WHERE space = ? AND doubtful ORDER BY +scope"
 
 
@@ -106,14 +109,20 @@ class SemanticIndex:
         self._space = short_hash(embedder.fingerprint, store.identity)
         self._copies = VectorCopies(database, self._model)
 
-    def meaning(self, query: str, scopes: Sequence[str], limit: int, *, calibrate: bool = False) -> QueryVector:
+    def meaning(
+        self, query: str, scopes: Sequence[str], limit: int, *, calibrate: bool = False, in_server: bool = True
+    ) -> QueryVector:
         """Start to search these scopes for the `limit` vectors that are closest to a query.
 
-        With `calibrate`, the model's yardstick is made if this home has none yet.
+        With `calibrate`, the model's yardstick is made if this home has none yet. Only a caller `in_server` makes
+        enough searches to repay opening a small store.
         """
+        copies = None if in_server else self._copies_of_closed_store(scopes)
 
         def search() -> Neighbours:
             vector = self._embedder.embed([query], query=True)[0]
+            if copies is not None:
+                return Neighbours(vector, copies.nearest(vector, limit))
             return Neighbours(vector, self._store.nearest(self._space, scopes, vector, limit))
 
         return QueryVector(search, self._copies, yardstick_of(self._embedder, self._copies, may_embed=calibrate))
@@ -185,6 +194,14 @@ class SemanticIndex:
         with transaction(self._database):
             self._spaces.forget_contents(self._space)
             self._database.execute("DELETE FROM vectors WHERE model = ?", (self._model,))
+
+    def _copies_of_closed_store(self, scopes: Sequence[str]) -> KeyedVectors | None:
+        """What the embedded store holds for these scopes, if reading that is quicker than opening the store."""
+        if not isinstance(self._store, EmbeddedChroma) or self._store.is_open:
+            return None
+        rows = self._database.execute(_STORED_KEYS, (self._space, json.dumps(scopes), _MAX_COMPARED + 1))
+        keys = [key for (key,) in rows]
+        return self._copies.load(keys) if len(keys) <= _MAX_COMPARED else None
 
     def _missing_batches(self, file: IndexedFile) -> Iterator[list[_Missing]]:
         """In each batch, either every text has a copy of its vector or none has."""
