@@ -15,9 +15,14 @@ from pathlib import Path
 from automemory import Memory
 from automemory.records import Kind, Record, Role
 from automemory.scopes import GLOBAL
-from benchmarks.capture_quality import BASELINE
 from benchmarks.homes import DATA, SECONDS_PER_TURN, Case, configure, write_session
 
+# The baseline keeps every message that holds one of these.
+KEYWORDS = (
+    *("错误", "失败", "报错", "error", "failed", "exception", "bug", "崩溃"),
+    *("不对", "错了", "应该", "其实", "实际上", "不是"),
+    *("最佳", "推荐", "建议", "最好", "优化"),
+)
 Counts = Counter[str]
 
 
@@ -109,9 +114,8 @@ def by_product(history: Case, settings: str, reviews: Path | None) -> Counts:
 def by_keywords(history: Case) -> Counts:
     """The baseline makes an entry of every message that holds a keyword."""
     turns = [turn for conversation in history["conversations"] for turn in conversation["turns"]]
-    keywords = [keyword for of_kind in BASELINE.values() for keyword in of_kind]
     messages = [turn for turn in turns if turn["role"] != Role.TOOL]
-    kept = [turn for turn in messages if any(keyword in turn["text"].lower() for keyword in keywords)]
+    kept = [turn for turn in messages if any(keyword in turn["text"].lower() for keyword in KEYWORDS)]
     return count_kept(kept, [], turns)
 
 
