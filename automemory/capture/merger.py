@@ -236,6 +236,11 @@ class EntryMerger:
         return list(dict.fromkeys(rivals))[:_MAX_RIVALS]
 
 
+def kinds_affected_by(kind: str) -> tuple[str, ...]:
+    """The kinds of entry that a finding of this kind can repeat or supersede."""
+    return _STATEMENT_KINDS if kind in _STATEMENT_KINDS else (kind,)
+
+
 def _point_to(newer_id: str, older: Draft) -> None:
     ids = dict.fromkeys([*older.get("newer").split(), newer_id])
     older.fields["newer"] = " ".join(list(ids)[-_MAX_POINTERS:])

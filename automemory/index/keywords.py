@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -62,9 +62,10 @@ class KeywordIndex:
         """The scopes that have indexed files."""
         return [scope for (scope,) in self.database.execute("SELECT DISTINCT scope FROM files")]
 
-    def put(self, scope: str, path: str, state: FileState | None, rows: list[Row]) -> None:
-        """Make these the file's rows, writing only those that differ. With no state, the file is gone."""
-        unmatched = {row.content: row for row in self._rows("path = ? AND scope = ?", path, scope)}
+    def put(self, scope: str, path: str, state: FileState | None, rows: list[Row], first_line: int = 0) -> None:
+        """Make these the file's rows from a line on, writing only those that differ. With no state, it is gone."""
+        stored = self._rows("path = ? AND scope = ? AND line >= ?", path, scope, first_line)
+        unmatched = {row.content: row for row in stored}
         new = []
         for row in rows:
             if unmatched.pop(row.content, None) is None:
@@ -77,9 +78,13 @@ class KeywordIndex:
             self.database.execute("DELETE FROM files WHERE scope = ? AND path = ?", (scope, path))
             self.database.execute("DELETE FROM embedded WHERE scope = ? AND path = ?", (scope, path))
             return
-        newest = max((row.epoch for row in rows if row.epoch), default=None)
-        values = (scope, path, state.stamp, state.hash, state.problem, len(rows), newest)
-        self.database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        summary = "SELECT ?1, ?2, ?3, ?4, ?5, count(*), max(epoch) FROM records WHERE scope = ?1 AND path = ?2"
+        self.database.execute(f"REPLACE INTO files {summary}", (scope, path, *state))
+
+    def kinds_above(self, scope: str, path: str, line: int) -> dict[str, str]:
+        """The kind of each record above a line of a file, by its id."""
+        query = "SELECT id, kind FROM records WHERE path = ? AND scope = ? AND line < ?"
+        return dict(self.database.execute(query, (path, scope, line)))
 
     def has_file(self, scope: str, path: str, digest: str) -> bool:
         """Whether a file was indexed when its content had this hash."""
@@ -244,10 +249,17 @@ class KeywordIndex:
         # A suffix starts with ".", and "/" is the next character.
         return self._rows(f"id > ? AND id < ? AND {allowed} GROUP BY id", f"{record_id}.", f"{record_id}/")
 
-    def listed(self, scopes: Sequence[str], kinds: Sequence[str]) -> list[Row]:
-        """Every row of these kinds, newest first."""
-        condition = f"kind {_IN_LIST} AND {self._in_scopes(scopes)}"
-        return self._rows(f"{condition} ORDER BY epoch DESC, row DESC", json.dumps(kinds))
+    def listed(self, scopes: Sequence[str], kinds: Sequence[str]) -> Iterator[Row]:
+        """Every row of these kinds, newest first. Each is read only when it is asked for."""
+        condition = f"kind {_IN_LIST} AND scope {_IN_LIST}"
+        if set(kinds).issubset(ENTRY_KINDS):
+            condition += f" AND {IS_ENTRY}"
+        return self._each_row(f"{condition} ORDER BY epoch DESC, row DESC", json.dumps(kinds), json.dumps(scopes))
+
+    def files_with_entries(self, scope: str, kinds: Sequence[str]) -> list[str]:
+        """The paths of the files that hold an entry of one of these kinds."""
+        query = f"SELECT DISTINCT +path FROM records WHERE {IS_ENTRY} AND scope = ? AND kind {_IN_LIST}"
+        return [path for (path,) in self.database.execute(query, (scope, json.dumps(kinds)))]
 
     def entry_page(self, scopes: Sequence[str], wanted: EntryFilter, start: int, size: int) -> list[Row]:
         """Some of the entries that pass a filter, newest first, without reading the others."""
@@ -310,10 +322,13 @@ class KeywordIndex:
         return (last_used or start) + 1
 
     def _rows(self, condition: str, *values: object) -> list[Row]:
+        return list(self._each_row(condition, *values))
+
+    def _each_row(self, condition: str, *values: object) -> Iterator[Row]:
         with closing(self.database.execute(f"SELECT * FROM records WHERE {condition}", values)) as cursor:
             if len(cursor.description) != len(Row._fields):
                 raise WrongSchemaError(f"the table of records has {len(cursor.description)} columns")
-            return list(map(Row._make, cursor))
+            yield from map(Row._make, cursor)
 
     def _count(self, query: str, *values: object) -> int:
         return int(self.database.execute(query, values).fetchone()[0])

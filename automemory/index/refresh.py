@@ -52,8 +52,7 @@ def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: flo
         for path in _stale_paths(listing.stamps, states):
             if deadline and time.monotonic() > deadline:
                 return Refreshed(changed, problems, unfinished=True)
-            folder = listing.folders[path]
-            states[path] = _index_new_end(index, folder, path, states.get(path)) or _index_file(index, folder, path)
+            states[path] = _index_change(index, listing.folders[path], path, states.get(path))
             changed += 1
         problems += [state.problem for state in states.values() if state.problem and state.hash != UNSUPPORTED]
     return Refreshed(changed, problems)
@@ -71,7 +70,7 @@ def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str]) -> l
                 with transaction(index.database):
                     index.put(scope, path, state=None, rows=[])
         for path in _stale_paths(listing.stamps, states):
-            states[path] = _index_file(index, listing.folders[path], path)
+            states[path] = _index_change(index, listing.folders[path], path, states.get(path))
         problems += filter(None, (states[path].problem for path in listing.stamps))
     return problems
 
@@ -113,9 +112,14 @@ def _stamp(path: str) -> str:
     return f"{ROWS_VERSION} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def _index_change(index: KeywordIndex, folder: Folder, path: str, old: FileState | None) -> FileState:
+    return _index_new_end(index, folder, path, old) or _index_file(index, folder, path)
+
+
 def _index_new_end(index: KeywordIndex, folder: Folder, path: str, old: FileState | None) -> FileState | None:
-    """Index what was appended to a file of messages. Returns None if more than that is needed."""
-    if not (old and folder.is_message_file(path) and old.stamp.startswith(f"{ROWS_VERSION} ")):
+    """Index what was appended to a file of messages or of entries. Returns None if more than that is needed."""
+    is_appended_to = folder.is_message_file(path) or folder.entry_kind(path)
+    if not (old and is_appended_to and old.stamp.startswith(f"{ROWS_VERSION} ")):
         return None
     from automemory.index.growth import index_growth
 

@@ -1,7 +1,7 @@
 """The entries of one scope, changed in memory and then saved together."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -74,8 +74,8 @@ _DraftsByFile = dict[Path, dict[str, Draft]]  # the inner keys are the drafts' i
 class ScopeEntries:
     """A draft of each entry in a scope's folders. New entries go to the first folder."""
 
-    def __init__(self, folders: list[Folder], language: str) -> None:
-        """Read the entries. The error of a file that cannot be read is kept in `unreadable`."""
+    def __init__(self, folders: list[Folder], language: str, only: Container[str] | None = None) -> None:
+        """Read the entries, of all files or `only` of those paths. A file's error is kept in `unreadable`."""
         self.folder = folders[0]
         self.drafts: list[Draft] = []
         self.unreadable: list[Exception] = []
@@ -85,8 +85,9 @@ class ScopeEntries:
             for path in folder.entry_files():
                 self._usual_kinds[path] = folder.entry_kind(str(path)) or ""
         for path in self._usual_kinds:
-            with _collecting(self.unreadable):
-                self._load(path)
+            if only is None or str(path) in only:
+                with _collecting(self.unreadable):
+                    self._load(path)
 
     def add(self, entry_id: str, kind: str, fields: dict[str, str], sections: dict[str, str]) -> Draft:
         """Draft a new entry. It needs the section "Summary"."""

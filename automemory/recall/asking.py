@@ -2,11 +2,11 @@
 
 import re
 
-from automemory.recall.query import MAX_QUERY_CHARS, asks_for_memory, is_question
+from automemory.recall.query import MAX_QUERY_CHARS, asks_for_memory, holds_any, is_question
 from automemory.text.chatter import is_chatter
 from automemory.text.lists import words
 from automemory.text.prompts import read_prompt
-from automemory.text.terms import is_han, stem, units
+from automemory.text.terms import is_han, spaced_words, stem, units
 
 _UNWRAPPED_CHARS = 100 * MAX_QUERY_CHARS  # Wrappers can be far longer than the words inside them.
 _MAX_FOLLOW_UP_CHARS = 80
@@ -67,7 +67,7 @@ def _error_line(pasted: str) -> str:
 
 def _is_follow_up(text: str) -> bool:
     """A greeting, a poll and a "do the other one too" name nothing that memory could know."""
-    if len(text) > _MAX_FOLLOW_UP_CHARS or asks_for_memory(text):
+    if len(text) > _MAX_FOLLOW_UP_CHARS or asks_for_memory(text) or holds_any(spaced_words(text), "own_life"):
         return False
     if is_chatter(text):
         return True

@@ -61,14 +61,19 @@ def listed(context: Context, kind: str | None, scope: str | None, limit: int | N
     if limit is not None and limit < 1:
         raise UsageError("the limit must be at least 1.")
     scopes = context.access.readable(scope)
-    records = []
-    for row in context.indexes.keywords(scopes).listed(scopes, _kinds_to_list(kind, scope)):
+    kinds = _kinds_to_list(kind, scope)
+    only_entries = set(kinds).issubset(ENTRY_KINDS)
+    index = context.indexes.entry_keywords(scopes) if only_entries else context.indexes.keywords(scopes)
+    records: list[Record] = []
+    for row in index.listed(scopes, kinds):
+        if len(records) == limit:
+            break
         is_archived_entry = row.archived and row.kind in ENTRY_KINDS
         if is_archived_entry and not archived:
             continue
         if not context.access.expired(row.scope, row.time):
             records.append(row.record)
-    return records[:limit]
+    return records
 
 
 def browse(context: Context, wanted: EntryFilter, scope: str | None, start: int, size: int | None) -> Listing:

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable
 
 from automemory.capture.judge.rules import rules_of
-from automemory.capture.merger import EntryMerger
+from automemory.capture.merger import EntryMerger, kinds_affected_by
 from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.home.home import Home
@@ -48,7 +48,8 @@ def store(context: Context, text: str, kind: str, scope: str | None, priority: s
     )
     context.indexes.keywords([scope])  # Catching up first leaves little to index while the lock is held.
     with changing(context.home.root, "store") as changes:
-        entries = ScopeEntries(context.home.folders(scope), context.settings.language)
+        paths = context.indexes.entry_keywords([scope]).files_with_entries(scope, kinds_affected_by(kind))
+        entries = ScopeEntries(context.home.folders(scope), context.settings.language, only=paths)
         merger = EntryMerger(entries, rules_of(context.settings.capture, context.home), context.caller.agent)
         _, draft = merger.fold(finding)
         entries.save(changes)
@@ -139,7 +140,7 @@ def _edit(context: Context, record_id: str, *, label: str, fields: dict[str, str
         if row.kind not in ENTRY_KINDS:
             raise UsageError(f"{row.id} is a {row.kind}, not an entry. Edit {row.path} by hand, or forget it.")
         scope = context.access.writable(row.scope)
-        entries = ScopeEntries(context.home.folders(scope), context.settings.language)
+        entries = ScopeEntries(context.home.folders(scope), context.settings.language, only=[row.path])
         for draft in entries.drafts:
             if draft.id == row.id:
                 draft.fields |= fields
