@@ -17,6 +17,7 @@ from automemory.records import Kind
 _MAX_ADDED_BYTES = 100_000  # They are parsed while the index is locked.
 _HEADING_START = b"\n## "
 _ENTRY_START = b"\n## ["
+_FENCE = b"```"
 _OUR_HEADING = rf"(?m)^## \[{OUR_ID}\]".encode()
 
 
@@ -56,6 +57,8 @@ def _add_entries(index: KeywordIndex, folder: Folder, path: Path, state: FileSta
     if not starts:
         return False
     above, end = old[: starts[-1]], old[starts[-1] :] + added
+    if above.count(_FENCE) % 2:  # One that was left open may reach down to the end.
+        return False
     first_line = above.count(b"\n") + 1
     title = _only_heading(above)
     rows = _rows_below(title, end, first_line=first_line, folder=folder, path=path)
