@@ -16,6 +16,32 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = Path(__file__).parent / "samples"
 # A mirror may refuse the default model, so whatever a test embeds, it embeds with MiniLM.
 WITH_MINILM = {"AUTOMEMORY_EMBEDDING__MODEL": MINILM}
+# Dies just before its nth write, rename or flush, so that the kills land where the files change.
+DYING = """
+import os, signal, sys
+from automemory.cli import main
+
+steps_left = int(sys.argv.pop(1))
+real_fsync = os.fsync
+
+def step():
+    global steps_left
+    steps_left -= 1
+    if not steps_left:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+def on_audit_event(event, arguments):
+    if event == "os.rename" or (event == "open" and arguments[2] & os.O_CREAT):
+        step()
+
+def fsync(file):
+    step()
+    real_fsync(file)
+
+sys.addaudithook(on_audit_event)
+os.fsync = fsync
+main()
+"""
 
 
 class Home:
@@ -123,6 +149,11 @@ class Home:
         return [
             str(path.relative_to(self.root)) for path in paths if text.lower().encode() in path.read_bytes().lower()
         ]
+
+
+def unprivileged():
+    """Root ignores file modes, unless it gives that right up."""
+    return ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
 
 
 def free_port():

@@ -1,7 +1,7 @@
 """`automemory forget`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -51,9 +51,11 @@ def forget(
     if must_ask and removals:
         _confirm_or_exit(len(removals))
         removals = forget_matches()
+    elif must_ask and query:  # There is nothing to ask about, but the index or the undo journal may hold the text.
+        removals = forget_matches()
     if as_json:
         show_json([removal._asdict() for removal in removals])
-    report(f"{_outcome(len(removals), dry_run)} {memory.forget_caveat}")
+    report(f"{_outcome(len(removals), dry_run, memory.problems)} {memory.forget_caveat}")
 
 
 def _list(removals: list["Removal"], report: Callable[[str], None]) -> None:
@@ -67,8 +69,10 @@ def _confirm_or_exit(count: int) -> None:
         sys.exit(1)
 
 
-def _outcome(count: int, dry_run: bool) -> str:
-    if not count:
+def _outcome(count: int, dry_run: bool, problems: Sequence[str]) -> str:
+    if problems and not dry_run:
+        return f"Not finished: the text may remain. Mend each problem, and run this again. Removed so far: {count}."
+    if not (count or problems):
         return "Nothing matches."
     if dry_run:
         return f"Entries and lines to remove: {count}."

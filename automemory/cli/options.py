@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 import click
@@ -45,7 +45,8 @@ def with_memory(command: Command) -> Command:
 
     @wraps(command)
     def open_and_run(agent: str, session: str | None, user: str | None, project: str | None, **others: Any) -> None:
-        with Memory(agent, home(), session=session, user=user, project=project, notify=tell) as memory:
+        tell_once = cache(tell)  # A command that asks before it acts meets each notice twice.
+        with Memory(agent, home(), session=session, user=user, project=project, notify=tell_once) as memory:
             command(memory, **others)
             finish(memory.problems)
 

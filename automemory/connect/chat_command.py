@@ -133,13 +133,15 @@ class _Command:
         code = short_hash(query, *sorted(match.text for match in matches))[:_CODE_CHARS]
         if matches and given_code.lower() == code:
             return self._forgotten(len(self._memory.forget(query=query)))
+        if not matches:  # There is nothing to confirm, but the index or the undo journal may hold the text.
+            self._memory.forget(query=query)
         lines = self._listing("chat_matches", [(match.text, match.kind) for match in matches])
         if matches:
             lines += [self._say("chat_how_to_confirm"), self._say("chat_confirmation", code=code, query=query)]
         return lines
 
     def _forgotten(self, count: int) -> list[str]:
-        return [self._say("chat_forgotten", count=count)]
+        return [self._say("chat_partly_forgotten" if self._memory.problems else "chat_forgotten", count=count)]
 
     def _is_id(self, word: str) -> bool:
         try:

@@ -111,8 +111,12 @@ def _forget(memory: Memory, record_id: str | None, query: str | None, confirmed:
     """A query can match more than the model meant, so its matches are only shown until it is confirmed."""
     is_preview = not record_id and not confirmed
     removals = memory.forget(record_id or (), query=query, dry_run=is_preview)
+    if is_preview and not removals:  # There is nothing to confirm, but the index or the undo journal may hold the text.
+        return _forget(memory, record_id, query, confirmed=True)
     count = len(removals)
-    if not is_preview or not removals:
+    if not is_preview and memory.problems:
+        return f"Not finished: the text may remain. Tell the user of the problems below. Removed so far: {count}."
+    if not is_preview:
         return f"Removed {count} entries and lines. The host's transcripts and git history keep their copies."
     lines = [f"- {escape_for_prompt(removal.text, _PREVIEW_CHARS)}" for removal in removals[:_MAX_LISTED]]
     advice = f"Nothing was removed yet. To remove these {count} for good, call again with confirm: true."

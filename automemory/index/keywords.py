@@ -105,15 +105,6 @@ class KeywordIndex:
             (state.stamp, state.hash, len(rows), newest, scope, path),
         )
 
-    def scrub(self) -> None:
-        """Leave no byte of deleted rows behind, in the search structures or the write-ahead log."""
-        self.database.executescript("""
-            DELETE FROM vectors WHERE key NOT IN (SELECT vector FROM records);
-            INSERT INTO words (words) VALUES ('optimize');
-            VACUUM;
-            PRAGMA wal_checkpoint(TRUNCATE);
-        """)
-
     def size(self, scopes: Sequence[str]) -> int:
         """How many records these scopes hold."""
         return self._count(f"SELECT total(records) FROM files WHERE scope {_IN_LIST}", json.dumps(scopes))

@@ -20,7 +20,9 @@ LOCK_WAIT_SECONDS = 300
 class Changes:
     """Changes files, and lists what it did in `operations` for the journal."""
 
-    def __init__(self, home: Path, dry_run: bool) -> None:
+    def __init__(self, home: Path, dry_run: bool, is_final: bool = False) -> None:
+        """Rewrites that are final are not listed, since working out how to reverse one is slow."""
+        self._is_final = is_final
         self.dry_run = dry_run
         self.operations: list[Operation] = []
         self.id: int | None = None  # in the journal, once they are recorded there
@@ -55,7 +57,7 @@ class Changes:
             return
         created = not path.exists()
         before, after = files.rewrite(path, edit)
-        if before != after:
+        if before != after and not self._is_final:
             self.operations.append(Edited.of(path, before, after, created))
 
     def move(self, source: Path, target: Path) -> None:
@@ -81,7 +83,7 @@ def changing(home: Path, label: str | None, dry_run: bool = False) -> Iterator[C
 @contextmanager
 def journalled(home: Path, label: str | None, dry_run: bool) -> Iterator[Changes]:
     """As `changing`, for a caller that takes the lock only while it writes."""
-    changes = Changes(home, dry_run)
+    changes = Changes(home, dry_run, is_final=label is None)
     last_purge = Journal(home).last_purge()
     try:
         yield changes

@@ -1,46 +1,43 @@
-"""Removes records for good: from the files, and from every copy that we keep."""
+"""Removes records for good: from the files, and from every copy that we keep.
+
+A crash may come at any point. So what can only be learned from the text is used or noted before the text goes.
+"""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.external.links import all_links
-from automemory.grouping import grouped
-from automemory.home import files
-from automemory.home.folders import Folder, log_day
-from automemory.home.home import Home
-from automemory.markdown.suggestion_folder import SuggestionFolder
-from automemory.records import Kind, StepName
+from automemory.home.folders import log_day
+from automemory.index.rows import Row
 from automemory.routine.capture import capture
-from automemory.routine.digest import digest
-from automemory.routine.episode_log import episode_log
-from automemory.routine.index import index
-from automemory.routine.steps import attempt
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.journal import Journal
-from automemory.state.registered_transcripts import registered_transcripts
-from automemory.text.dates import week_end
 from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.browse import find_any
-from automemory.upkeep.forget.erasure import Cut, erase
+from automemory.upkeep.forget import copies, remains
+from automemory.upkeep.forget.erasure import cuts_in, without
+from automemory.upkeep.forget.matching import comparable
+from automemory.upkeep.forget.places import Place, half_written, places_in
+from automemory.upkeep.forget.plan import FilePlan, plan, record_marks
 from automemory.upkeep.forget.prompts import erase_prompts
-from automemory.upkeep.forget.selection import ForgetSelection, comparable
+from automemory.upkeep.forget.selection import ForgetSelection
+from automemory.upkeep.forget.unfinished import Unfinished
 
 ELSEWHERE = (
     "Copies that are not ours to remove: the host's transcripts and its own search index, git history, backups, "
     "exports, and anything already sent to a team's server or another remote."
 )
-_HOST_NOTES = ("MEMORY.md", "USER.md", "DREAMS.md")
+_INTERRUPTED = "an earlier `forget` did not finish, so copies of its text may remain. Run it again with --yes."
 _MAX_SHOWN_CHARS = 300
 _MAX_REDACTED_CHARS = 2000  # More is redacted than is shown, so that a secret at the edge is still recognised.
-_MAX_PROJECTS_SHOWN = 10
 
 
 class Removal(NamedTuple):
@@ -51,12 +48,6 @@ class Removal(NamedTuple):
     path: str
     line: int
     text: str
-
-
-class _ErasedFile(NamedTuple):
-    scope: str
-    path: Path
-    cuts: list[Cut]
 
 
 def forget(
@@ -75,25 +66,77 @@ def forget(
         else:
             selection = ForgetSelection(query=comparable(query or ""), before=before)
         if concerns_transcripts and not dry_run:
-            _capture_first(context, changes, selection)
+            _capture_first(context, changes, selection, ids)
         removals = remove_selected(context, changes, selection, scopes)
-
-    if selection.query and caller.private:
-        for notice in _what_stays(context.home, caller.agent, scopes, selection.query):
-            context.notify(notice)
     return removals
 
 
 def remove_selected(context: Context, changes: Changes, selection: ForgetSelection, scopes: list[str]) -> list[Removal]:
-    """Take a selection out of the files of these scopes, and out of every copy."""
-    erased = _erase_files(_files_to_search(context.home, scopes), changes, selection, context.problems)
-    if not changes.dry_run:
-        _forget_messages(context.home, context.caller.agent, selection, erased)
-        removed = [cut.text for file in erased for cut in file.cuts]
-        erase_prompts(context.home.root, context.caller, selection, scopes, removed)
-        _rewrite_episodes(context, changes, erased)
-        _erase_derived_copies(context, changes, selection, erased)
+    """Take a selection out of the files of these scopes, and out of every copy. It finishes earlier calls' work too."""
+    places = places_in(context.home, scopes, context.problems)
+    planned = plan(places, selection, context.problems)
+    wanted = [file for file in planned if file.cuts]
+    unfinished = Unfinished.load(context.home.root, context.caller)
+    erased = wanted
+    if changes.dry_run:
+        if unfinished and not wanted:
+            context.problems.append(_INTERRUPTED)
+    elif wanted or unfinished or selection.query:
+        erased = _carry_out(context, changes, selection, scopes, wanted, unfinished or Unfinished())
+        with _noting_failure(context.problems):
+            for path in half_written(places):
+                path.unlink(missing_ok=True)
+
+    if selection.query and context.caller.private:
+        _tell_what_stays(context, selection, scopes, places)
+        if not changes.dry_run and len(erased) == len(wanted):
+            for notice in remains.in_markup([file.place for file in planned], selection):
+                context.notify(notice)
     return list(_removals(erased))
+
+
+def _carry_out(
+    context: Context,
+    changes: Changes,
+    selection: ForgetSelection,
+    scopes: list[str],
+    wanted: list[FilePlan],
+    unfinished: Unfinished,
+) -> list[FilePlan]:
+    """Return what the files have lost. A step that fails is a problem, and does not stop the next."""
+    home = context.home.root
+    caller = context.caller
+    _note_intent(context, selection, wanted, unfinished)
+    problems: list[str] = []
+    with _noting_failure(problems):
+        _withhold(context, selection, unfinished.keys)
+    with _noting_failure(problems):
+        erase_prompts(home, caller, selection, scopes, [cut.text for file in wanted for cut in file.cuts])
+    with _noting_failure(problems):
+        Journal(home).discard_text(selection.may_be_held_in)
+    with _noting_failure(problems):
+        copies.erase_quoted_problems(home, caller.agent, selection)
+
+    erased = _erase_files(changes, selection, wanted, problems)
+    foreseen = {file.place: file.cuts for file in wanted}
+    if unforeseen := [file for file in erased if file.cuts != foreseen[file.place]]:  # Another program has written.
+        _note_intent(context, selection, unforeseen, unfinished)
+
+    if unfinished.records or unfinished.losses or erased:
+        problems += copies.rewrite_summaries(context, changes, unfinished.losses)
+    problems += copies.erase_from_indexes(context, scopes, selection.query)
+    context.problems += problems
+    if not problems:
+        unfinished.finish(home, caller)
+    return erased
+
+
+@contextmanager
+def _noting_failure(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, AutomemoryError) as error:
+        problems.append(describe(error))
 
 
 def _check_request(ids: Sequence[str], query: str | None, scope: str | None, before: date | None) -> None:
@@ -105,13 +148,25 @@ def _check_request(ids: Sequence[str], query: str | None, scope: str | None, bef
 
 
 def _select_by_id(context: Context, ids: Sequence[str]) -> ForgetSelection:
-    rows = [find_any(context, record_id) for record_id in ids]
+    """An id that an interrupted call has already removed stands for all that was to go with it."""
+    unfinished = Unfinished.load(context.home.root, context.caller) or Unfinished()
+    rows: list[Row] = []
+    left_over: set[str] = set()
+    for record_id in ids:
+        try:
+            rows.append(find_any(context, record_id))
+        except AutomemoryError:
+            if not unfinished.names(record_id):
+                raise
+            left_over |= {record_id, *unfinished.records}
     for row in rows:
         context.access.writable(row.scope)  # This raises if the caller may only read the record.
-    return ForgetSelection.of_rows(rows)
+    selection = ForgetSelection.of_rows(rows)
+    selection.ids |= left_over
+    return selection
 
 
-def _capture_first(context: Context, changes: Changes, selection: ForgetSelection) -> None:
+def _capture_first(context: Context, changes: Changes, selection: ForgetSelection, ids: Sequence[str]) -> None:
     """What is in a transcript but not captured yet would otherwise arrive after it was forgotten."""
 
     def is_unwanted(text: str) -> bool:
@@ -119,126 +174,64 @@ def _capture_first(context: Context, changes: Changes, selection: ForgetSelectio
 
     context.problems += capture(context, changes, is_unwanted).problems
     if selection.note_lines:  # Capture may have moved these lines.
-        selection.note_lines = _select_by_id(context, list(selection.ids)).note_lines
+        selection.note_lines = _select_by_id(context, ids).note_lines
 
 
-def _files_to_search(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Path]]:
-    for scope in scopes:
-        for folder in home.folders(scope):
-            for path in sorted(_files_in(folder)):
-                yield folder, path
-        suggestions = SuggestionFolder.of(home.root, scope)
-        if suggestions.path.exists():
-            yield suggestions, suggestions.path
-
-
-def _files_in(folder: Folder) -> set[Path]:
-    if folder.is_base:  # The documents of a knowledge base are never edited.
-        return set(folder.entry_files())
-    paths = {Path(path) for path in (*folder.files(), *folder.further_notes())}
-    if ScopeKind.AGENT.includes(folder.scope):
-        # The host copies our log lines into notes of its own, which we do not index.
-        paths.update(folder.root / name for name in _HOST_NOTES)
-        paths.update(folder.memory.glob("dreaming/**/*.md"))
-    return paths
-
-
-def _erase_files(
-    places: Iterator[tuple[Folder, Path]], changes: Changes, selection: ForgetSelection, problems: list[str]
-) -> list[_ErasedFile]:
-    """Return the files that lost something. One that cannot be edited is added to `problems`."""
-    erased = []
-    for folder, path in places:
-        try:
-            cuts = _erase_file(folder, path, changes, selection)
-        except (OSError, AutomemoryError) as error:
-            problems.append(describe(error))
-            continue
-        if cuts:
-            erased.append(_ErasedFile(folder.scope, path, cuts))
-    return erased
-
-
-def _erase_file(folder: Folder, path: Path, changes: Changes, selection: ForgetSelection) -> list[Cut]:
-    cuts: list[Cut] = []
-
-    def edit(text: str) -> str:
-        nonlocal cuts
-        remaining, cuts = erase(folder, path, text, selection)
-        return remaining
-
-    changes.rewrite(path, edit)
-    if not changes.dry_run:  # An interrupted write may have left a copy of the file behind.
-        files.staging_path(path.resolve()).unlink(missing_ok=True)
-    return cuts
-
-
-def _forget_messages(home: Home, agent: str, selection: ForgetSelection, erased: list[_ErasedFile]) -> None:
-    """Keep the messages behind the erased records from being captured again, or sent to a team's server."""
-    keys: set[str] = set()
-    for file in erased:
-        for cut in file.cuts:
-            if cut.kind != Kind.NOTE:
-                keys.update(cut.keys)
-    handled = HandledKeys(home.root)
-    handled.add(FORGOTTEN, sorted(keys))
+def _note_intent(context: Context, selection: ForgetSelection, files: list[FilePlan], unfinished: Unfinished) -> None:
+    """Keep what goes from being captured or imported again, and store what would be left to do after a crash."""
+    handled = HandledKeys(context.home.root)
+    for file in files:
+        handled.add(FORGOTTEN, sorted(file.message_keys | record_marks(file, selection)))
+        unfinished.keys |= file.message_keys
+        unfinished.losses |= file.losses
+        unfinished.records |= {cut.record for cut in file.cuts if cut.record}
+    unfinished.named |= selection.ids
+    unfinished.save(context.home.root, context.caller)
     handled.save()
-    for link in all_links(home.root, agent, home.config.settings(agent)):
+
+
+def _withhold(context: Context, selection: ForgetSelection, keys: set[str]) -> None:
+    """Keep the messages behind what goes from being sent to a server."""
+    for link in all_links(context.home.root, context.caller.agent, context.settings):
         link.outbox.remove(lambda message: message["key"] in keys or selection.query_selects(message["content"]))
 
 
-def _rewrite_episodes(context: Context, changes: Changes, erased: list[_ErasedFile]) -> None:
-    """Write the episodes of the days that lost something anew, from the messages that remain."""
-    for scope, of_scope in grouped(erased, lambda file: file.scope).items():
-        log = episode_log(context, scope)
-        for day, of_day in grouped(of_scope, lambda file: log_day(str(file.path))).items():
-            if day is None:
-                continue
-            cuts = [cut for file in of_day for cut in file.cuts]
-            lost_messages = {key for cut in cuts if cut.kind == Kind.LOG for key in cut.keys}
-            taken_out = {key for cut in cuts if cut.kind == Kind.NOTE for key in cut.keys}
-            try:
-                log.redo(changes, day, lost_messages, taken_out)
-            except (OSError, AutomemoryError) as error:
-                context.problems.append(describe(error))
+def _erase_files(
+    changes: Changes, selection: ForgetSelection, wanted: list[FilePlan], problems: list[str]
+) -> list[FilePlan]:
+    """The records that were named go last, since a second call learns from them what else is to go."""
+
+    def turn(file: FilePlan) -> tuple[bool, bool]:
+        is_named = file.place.path in selection.named_paths
+        return is_named, is_named and log_day(file.place.path) is not None
+
+    erased = []
+    for file in sorted(wanted, key=turn):
+        with _noting_failure(problems):
+            erased.append(_erase_file(file.place, changes, selection))
+    return erased
 
 
-def _erase_derived_copies(
-    context: Context, changes: Changes, selection: ForgetSelection, erased: list[_ErasedFile]
-) -> None:
-    """Take the text out of the digests, the undo journal and the indexes."""
-    if not erased and not selection.query:
-        return
-    log_days = [log_day(str(file.path)) for file in erased]
-    weeks = {week_end(day) for day in log_days if day}
-    if erased:
-        context.problems += attempt(StepName.DIGEST.value, partial(digest, context, changes, weeks)).problems
+def _erase_file(place: Place, changes: Changes, selection: ForgetSelection) -> FilePlan:
+    erased = FilePlan(place, [])
 
-    Journal(context.home.root).discard_text(selection.may_be_held_in)
+    def edit(text: str) -> str:
+        erased.cuts[:] = cuts_in(place, text, selection)
+        return without(place, text, erased.cuts)
 
-    scopes = {*context.access.all_writable, *(file.scope for file in erased)}
-    context.indexes.keywords(sorted(scopes))
-    # With no time to embed, the step only drops the stale vectors, if this process can open the store.
-    attempt(StepName.INDEX.value, partial(index, context, seconds=0))
-    context.indexes.stored_keywords.scrub()
-    (context.home.data_folder / "index" / "index.sqlite.damaged").unlink(missing_ok=True)
+    changes.rewrite(Path(place.path), edit)
+    return erased
 
 
-def _what_stays(home: Home, agent: str, scopes: list[str], query: str) -> Iterator[str]:
-    """Tell the user where the text may remain: in the names of files, and in projects that were not searched."""
-    for _, path in _files_to_search(home, scopes):
-        # A date in the name of a log gives nothing away.
-        if query in comparable(path.stem) and not log_day(query):
-            yield f"The name of {path} holds the text too. Rename the file yourself."
-    transcripts = registered_transcripts(home.root, agent)
-    projects = {ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts if project}
-    unsearched = sorted(projects.difference(scopes))
-    if unsearched:
-        yield f"Not searched: {', '.join(unsearched[:_MAX_PROJECTS_SHOWN])}. --project reaches one of them."
+def _tell_what_stays(context: Context, selection: ForgetSelection, scopes: list[str], places: list[Place]) -> None:
+    in_names = remains.in_names(places, selection.query)
+    in_other_scopes = remains.in_other_scopes(context.home, context.caller.agent, scopes, selection)
+    for notice in (*in_names, *in_other_scopes):
+        context.notify(notice)
 
 
-def _removals(erased: list[_ErasedFile]) -> Iterator[Removal]:
-    for file in erased:
-        for cut in file.cuts:
+def _removals(erased: list[FilePlan]) -> Iterator[Removal]:
+    for (folder, path), cuts in erased:
+        for cut in cuts:
             text = one_line(redact(cut.text[:_MAX_REDACTED_CHARS]), _MAX_SHOWN_CHARS)
-            yield Removal(scope=file.scope, kind=cut.kind, path=str(file.path), line=cut.start + 1, text=text)
+            yield Removal(scope=folder.scope, kind=cut.kind, path=path, line=cut.start + 1, text=text)

@@ -7,7 +7,8 @@ from automemory.records import Caller
 from automemory.scopes import ScopeKind
 from automemory.state.turn_log import LoggedTurn, edit_turns
 from automemory.text.terms import terms
-from automemory.upkeep.forget.selection import ForgetSelection, comparable
+from automemory.upkeep.forget.matching import comparable
+from automemory.upkeep.forget.selection import ForgetSelection
 
 _CUT_MARK = "…"
 _MIN_PART_CHARS = 2
@@ -40,7 +41,7 @@ def erase_prompts(
 
 
 def _repeats(prompt: str, selection: ForgetSelection, removed_text: str) -> bool:
-    start = comparable(prompt).removesuffix(_CUT_MARK)
+    start = comparable(prompt.removesuffix(_CUT_MARK))
     if not start:
         return False
     if prompt.endswith(_CUT_MARK) and _ends_inside(start, [selection.query, *selection.quotes]):

@@ -4,20 +4,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cached_property
+from pathlib import Path
 
+from automemory.home import files
 from automemory.index.rows import Row
 from automemory.records import Kind
 from automemory.text.echoes import acknowledges, echoes
-from automemory.text.plain import one_line, unescape
 from automemory.text.terms import runs
+from automemory.upkeep.forget.matching import Sieve, comparable
 
 _MIN_QUOTE_BYTES = 16  # Shorter words turn up elsewhere by chance.
 _LABEL = r"^(?:- )?\w+[:：]"
-
-
-def comparable(text: str) -> str:
-    """The text on one line, without our escapes and without letter case."""
-    return one_line(unescape(text)).casefold()
 
 
 @dataclass
@@ -33,6 +31,7 @@ class ForgetSelection:
     facts: list[str] = field(default_factory=list)  # what the entries among those ids say, which the agent may repeat
     unseen: bool = False  # The owner has seen no preview, so other messages with the same words stay.
     note_lines: dict[str, set[int]] = field(default_factory=dict)  # by path, the lines of the notes among those ids
+    named_paths: set[str] = field(default_factory=set)  # the files that hold the records with those ids
 
     @classmethod
     def of_rows(cls, rows: Iterable[Row]) -> "ForgetSelection":
@@ -40,6 +39,7 @@ class ForgetSelection:
         selection = cls()
         for row in rows:
             selection.ids.add(row.id)
+            selection.named_paths.add(row.path)
             if row.is_episode:  # An episode goes by its id, and its messages stay.
                 continue
             selection.keys.update(row.keys.split())
@@ -69,7 +69,14 @@ class ForgetSelection:
 
     def is_quoted_in(self, text: str) -> bool:
         """Whether the text repeats the words of a record that was named by its id."""
-        return any(quote in comparable(text) for quote in self.quotes)
+        if not self.quotes:
+            return False
+        words = comparable(text)
+        return any(quote in words for quote in self.quotes)
+
+    def is_worded_in(self, text: str) -> bool:
+        """Whether the text holds the query, of whatever date, or the words of a record that was named by its id."""
+        return self.may_concern(text) if self.query else self.is_quoted_in(text)
 
     def is_excerpted_in(self, text: str) -> bool:
         """Whether the text, after its label if it has one, is a piece of a record that was named by its id."""
@@ -89,8 +96,20 @@ class ForgetSelection:
         return self.is_quoted_in(replaced) or any(name in replaced for name in self.ids | self.keys)
 
     def may_concern(self, text: str) -> bool:
-        """False only if there is a query and the text lacks it. This quick test rules out most files."""
+        """False only if there is a query and the text lacks it."""
         return not self.query or self.query in comparable(text)
+
+    def text_if_concerned(self, path: Path) -> str | None:
+        """A file's text, or None if there is a query and the file lacks it."""
+        data = files.read_bytes(path)
+        text = files.decode(data, path)
+        if self._sieve.passes(data) and self.may_concern(text):
+            return text
+        return None
+
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve.of(self.query)
 
     def _is_old_enough(self, time: datetime | date | None) -> bool:
         if self.before is None:

@@ -19,6 +19,7 @@ from automemory.markdown.scope_entries import template
 from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
 from automemory.scopes import GLOBAL
 from automemory.state.changes import Changes
+from automemory.text.plain import short_hash
 from automemory.text.redaction import redact_file
 from automemory.upkeep.transfer.snapshot import ExportedFile
 
@@ -84,7 +85,7 @@ class FileMerger:
         return Merged(added=len(new), known=len(found) - len(new))
 
     def _is_forgotten(self, passage: Passage) -> bool:
-        return not self._forgotten.isdisjoint(passage.keys[:1])
+        return not self._forgotten.isdisjoint([*passage.keys[:1], short_hash(passage.record.id)])
 
     def _known_ids(self, scope: str) -> set[str]:
         if scope not in self._ids_by_scope:

@@ -123,7 +123,7 @@ def forget(visit: Visiting, id: str, confirmed: Annotated[bool, Form()] = False)
     """Show what would go with a record, and after a yes remove it for good."""
     with visit.memory() as memory:
         removals = memory.forget(id, dry_run=not confirmed)
-        if confirmed:
+        if confirmed and not memory.problems:  # Otherwise the question comes again, under the problems.
             return visit.redirect("/memory", visit.say("forgotten", count=len(removals)))
         lines = [f"{visit.say.term('kind', removal.kind)} · {removal.text}" for removal in removals]
         say = visit.say

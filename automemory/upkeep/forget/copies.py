@@ -1,0 +1,76 @@
+"""Takes what is forgotten out of the copies that we keep: summaries, the undo journal, logs and indexes."""
+
+import shutil
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from automemory.context import Context
+from automemory.errors import AutomemoryError, describe
+from automemory.grouping import grouped
+from automemory.index.refresh import refresh
+from automemory.index.scrub import scrub
+from automemory.paths import state_folder
+from automemory.records import Kind, StepName
+from automemory.routine.digest import digest
+from automemory.routine.episode_log import episode_log
+from automemory.routine.index import index
+from automemory.routine.steps import attempt
+from automemory.state.changes import Changes
+from automemory.state.review_calls import ReviewCalls
+from automemory.text.dates import week_end
+from automemory.upkeep.forget.selection import ForgetSelection
+from automemory.upkeep.forget.unfinished import Loss
+
+_PROBLEM_LOGS = ("hooks.log", "hooks.log.old", "service.log")
+
+
+def rewrite_summaries(context: Context, changes: Changes, losses: set[Loss]) -> list[str]:
+    """Write the episodes and digests anew from what remains, and return the problems."""
+    problems = []
+    for scope, of_scope in grouped(sorted(losses), lambda loss: loss.scope).items():
+        log = episode_log(context, scope)
+        for day, of_day in grouped(of_scope, lambda loss: loss.day).items():
+            lost_messages = {loss.key for loss in of_day if loss.kind == Kind.LOG}
+            taken_out = {loss.key for loss in of_day if loss.kind == Kind.NOTE}
+            try:
+                log.redo(changes, day, lost_messages, taken_out)
+            except (OSError, AutomemoryError) as error:
+                problems.append(describe(error))
+    weeks = {week_end(loss.day) for loss in losses}
+    problems += attempt(StepName.DIGEST.value, partial(digest, context, changes, weeks)).problems
+    return problems
+
+
+def erase_quoted_problems(home: Path, agent: str, selection: ForgetSelection) -> None:
+    """A problem can quote the words that a server or a host refused. Drop those that quote the selection."""
+    for name in _PROBLEM_LOGS:
+        path = Path(state_folder(str(home)), name)
+        with suppress(FileNotFoundError):
+            lines = path.read_bytes().splitlines(keepends=True)
+            kept = [line for line in lines if not selection.is_worded_in(line.decode(errors="replace"))]
+            if kept != lines:
+                path.write_bytes(b"".join(kept))  # in place, since the service keeps its log open
+    calls = ReviewCalls.load(home, agent)
+    if selection.is_worded_in(calls.last_failure):
+        calls.last_failure = "(forgotten)"
+        calls.save(home, agent)
+
+
+def erase_from_indexes(context: Context, scopes: list[str], query: str) -> list[str]:
+    """Bring the indexes in step with the files, leave no byte of what they lose, and return the problems."""
+    keywords = context.indexes.keywords(sorted({*context.access.all_writable, *scopes}))
+    # A line that was deleted by hand in any other scope stays in the index until that scope is next searched.
+    others = set(keywords.scopes()).intersection(context.home.scopes()).difference(context.access.all_writable, scopes)
+    refresh(keywords, context.home, sorted(others))
+    # With no time to embed, the step only drops the stale vectors, if this process can open the store.
+    attempt(StepName.INDEX.value, partial(index, context, seconds=0))
+    folder = context.home.data_folder / "index"
+    try:
+        scrub(keywords.database, folder / "index.sqlite", query)
+        (folder / "index.sqlite.damaged").unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder / "chroma.damaged")
+    except (OSError, AutomemoryError) as error:
+        return [describe(error)]
+    return []
