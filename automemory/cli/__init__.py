@@ -1,4 +1,4 @@
-"""The command line. `quick.py` takes the commands that run on every turn, and click takes the rest."""
+"""The command line. `quick.py` takes the commands that must start fast, and click takes the rest."""
 
 import io
 import os

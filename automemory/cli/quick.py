@@ -1,4 +1,4 @@
-"""Parses `recall`, `hook` and `run` without click, whose import alone would break their speed targets."""
+"""Parses `recall`, `search`, `hook` and `run` without click, whose import alone would break their speed targets."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,8 +6,14 @@ from functools import partial
 from automemory.paths import find_home
 
 _NO_COMMAND = ""  # The options that come before the command's name are listed under this.
-_VALUE_OPTIONS = {_NO_COMMAND: ("home",), "recall": ("agent", "session", "user", "project"), "hook": ("agent",)}
-_FLAGS = {"recall": ("json",), "run": ("json", "all", "dry-run")}
+_CALLER_OPTIONS = ("agent", "session", "user", "project")
+_VALUE_OPTIONS = {
+    _NO_COMMAND: ("home",),
+    "recall": _CALLER_OPTIONS,
+    "search": (*_CALLER_OPTIONS, "scope", "limit"),
+    "hook": ("agent",),
+}
+_FLAGS = {"recall": ("json",), "search": ("json", "explain"), "run": ("json", "all", "dry-run")}
 
 
 class _Arguments:
@@ -32,6 +38,10 @@ def quick_command(argv: list[str]) -> Callable[[], None] | None:
             from automemory.cli.quick_recall import show_recall
 
             return partial(show_recall, home, prompt, values, as_json="json" in flags)
+        case ["search", query] if values.get("limit", "0").isdecimal():
+            from automemory.cli.quick_search import show_search
+
+            return partial(show_search, home, query, values, flags)
         case ["hook", host]:
             from automemory.connect.hook import run_hook
 
