@@ -564,6 +564,19 @@ class Memory:
 
         return self._call(export, scope, everything)
 
+    def export_text(self, scope: str | None = None, *, everything: bool = False) -> str:
+        """An export as the text of a JSON file."""
+        import json
+
+        return json.dumps(self.export(scope, everything=everything), ensure_ascii=False, indent=1)
+
+    def export_file(self, path: _Path, scope: str | None = None, *, everything: bool = False) -> str:
+        """Write an export, and return what was done. An earlier one gives way only to a new one that is whole."""
+        from automemory.upkeep.transfer.snapshot import save_export
+
+        text = self.export_text(scope, everything=everything)
+        return save_export(Path(path), text + "\n", is_complete=not self.problems)
+
     def import_file(self, path: _Path, scope: str | None = None, *, dry_run: bool = False) -> Imported:
         """Read an export of automemory, memory-lancedb-pro, mem0 or MemOS. Importing it again adds nothing.
 

@@ -1,6 +1,5 @@
 """`automemory export`."""
 
-import json
 from pathlib import Path
 
 import click
@@ -8,7 +7,6 @@ import click
 from automemory.cli import options
 from automemory.cli.output import tell
 from automemory.memory import Memory
-from automemory.upkeep.transfer.snapshot import save_export
 
 
 @click.command()
@@ -30,9 +28,7 @@ def export(
     if file and output:
         raise click.UsageError("give FILE or --output, not both.")
     file = file or output
-    exported = memory.export(scope, everything=everything)
-    text = json.dumps(exported, ensure_ascii=False, indent=1)
-    if file is None:
-        print(text)
-        return
-    tell(save_export(file, text + "\n", is_complete=not memory.problems))
+    if file:
+        tell(memory.export_file(file, scope, everything=everything))
+    else:
+        print(memory.export_text(scope, everything=everything))
