@@ -151,11 +151,6 @@ class Home:
         ]
 
 
-def unprivileged():
-    """Root ignores file modes, unless it gives that right up."""
-    return ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
-
-
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -177,3 +172,8 @@ def days_ago(count):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def unprivileged():
+    """Root ignores file modes, unless it gives that right up."""
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []

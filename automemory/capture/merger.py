@@ -1,6 +1,7 @@
 """Folds findings into a scope's entries: a new entry, a higher count, a fix, or a newer value."""
 
 from collections import defaultdict, deque
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from automemory.capture.supersede import Bearing, bearing, leads, tells_of_own_c
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.records import PRIORITIES, WRONG_SECTION, Finding, Kind, Priority, Status
-from automemory.text.dates import iso
+from automemory.text.dates import iso, now
 from automemory.text.similar import repeats, signature
 from automemory.text.terms import units
 
@@ -24,6 +25,8 @@ _MAX_POINTERS = 3  # to newer statements from one entry, and from older ones to 
 _STATEMENT_KINDS = (Kind.FACT, Kind.CORRECTION)
 _SHORT_MESSAGE_WORDS = 3
 _SAME_CALL_SIMILARITY = 60  # out of 100
+_CLOCK_TOLERANCE = timedelta(minutes=5)  # by which a host's clock may be ahead of ours
+_FRESH_FOR = timedelta(days=1)
 
 
 class Effect(StrEnum):
@@ -219,6 +222,9 @@ class EntryMerger:
             # Conversations can be read out of order, so either may be the newer.
             newer, older = (rival, new) if _is_older(finding, rival) else (new, rival)
             found = bearing(newer.summary, older.summary, self._rules)
+            is_unsure = _is_in_future(finding.time) and older.get("source").startswith(Origin.STORE)
+            if found == Bearing.REPLACES and is_unsure:  # It may well have been said before the other was stored.
+                found = Bearing.MAY_CHANGE
             if found != Bearing.NONE:
                 fitting.append(_Succession(newer, older, found))
         return fitting
@@ -277,8 +283,18 @@ def _is_other_part(draft: Draft, finding: Finding) -> bool:
 
 
 def _is_older(finding: Finding, draft: Draft) -> bool:
+    """An entry that is dated in the future came from a wrong clock, and yields to what has just been said."""
     last_seen = draft.last_seen
-    return last_seen is not None and finding.time < last_seen
+    if last_seen is None or finding.source == Origin.STORE:
+        return False
+    is_fresh = now() - _FRESH_FOR < finding.time and not _is_in_future(finding.time)
+    if is_fresh and _is_in_future(last_seen):
+        return False
+    return finding.time < last_seen
+
+
+def _is_in_future(time: datetime | None) -> bool:
+    return time is not None and time > now() + _CLOCK_TOLERANCE
 
 
 def _raise_priority(error: Draft, count: int) -> None:

@@ -93,7 +93,7 @@ class Access:
         if not (time and ScopeKind.SESSION.includes(scope)):
             return False
         lifetime = timedelta(hours=self._settings.scopes.session_hours)
-        return datetime.fromisoformat(time) + lifetime < now()
+        return datetime.fromisoformat(time).astimezone() + lifetime < now()
 
     @cached_property
     def _all_readable(self) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.home.note_folders import files_among_notes
+from automemory.home.walk import Skipped, children_of, is_file, walk
 from automemory.records import Kind
 from automemory.scopes import GLOBAL, ScopeKind
 
@@ -36,9 +37,6 @@ _GLOBAL_FILES: dict[str, str] = {
     Kind.PRACTICE: "best-practices.md",
     Kind.FACT: "facts.md",
 }
-# The host's dreaming folder only repeats our logs; the others are dependencies.
-_SKIPPED_FOLDERS = ("dreaming", "node_modules", "__pycache__", "site-packages")
-_SKIPPED_PREFIXES = (".", "~$")  # hidden files, and the lock files of Word
 DATE_IN_NAME = r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)"
 
 
@@ -117,26 +115,27 @@ class Folder(NamedTuple):
             return MESSAGES + path.removeprefix(str(self.messages))
         return path.removeprefix(f"{self.root}/")
 
-    def files(self, with_messages: bool = True) -> Iterator[str]:
+    def files(self, with_messages: bool = True, skipped: Skipped | None = None) -> Iterator[str]:
         """The files that we search and maintain, as strings, because a recall lists them all and `Path` is slow."""
         root = str(self.root)
         if self.is_base:
-            yield from _walk(root, _DOCUMENTS + CODE)
+            yield from walk(root, _DOCUMENTS + CODE, skipped)
         elif self.scope == GLOBAL:
-            yield from _walk(root, _MARKDOWN)
+            yield from walk(root, _MARKDOWN, skipped)
         else:
-            yield from _workspace_files(root)
+            yield from _workspace_files(root, skipped)
         if self.messages and with_messages:
-            yield from _walk(str(self.messages), _MARKDOWN)
+            yield from walk(str(self.messages), _MARKDOWN, skipped)
 
-    def further_notes(self) -> Iterator[str]:
+    def further_notes(self, skipped: Skipped | None = None) -> Iterator[str]:
         """USER.md and the notes in `note_folders`. They are searched too, but only `forget` edits them."""
         user_file = f"{self.root}/{USER_FILE}"
         if ScopeKind.AGENT.includes(self.scope) and os.path.isfile(user_file):
             yield user_file
         for folder in self.note_folders:
             if self.contains(folder):
-                yield from (path for path in files_among_notes(str(folder)) if path.lower().endswith(_MARKDOWN))
+                paths = files_among_notes(str(folder), skipped)
+                yield from (path for path in paths if path.lower().endswith(_MARKDOWN))
 
     def contains(self, folder: Path) -> bool:
         """Whether a folder lies within this one, wherever links lead."""
@@ -146,12 +145,12 @@ class Folder(NamedTuple):
         """Whether a file lies in one of `note_folders`, where it is a note whatever its name."""
         return any(path.startswith(f"{folder}/") for folder in self.note_folders)
 
-    def entry_files(self) -> list[Path]:
+    def entry_files(self, skipped: Skipped | None = None) -> list[Path]:
         """The files that hold entries, archived ones too."""
         # Nearly all files are logs, and this runs on every turn, so a quick look at the name comes first.
         others = [
             path
-            for path in self.files(with_messages=False)
+            for path in self.files(with_messages=False, skipped=skipped or Skipped())
             if "/.learnings/" in path or not path.endswith(_DAY_ENDINGS)
         ]
         return [Path(path) for path in sorted(others) if self.entry_kind(path)]
@@ -178,9 +177,9 @@ class Folder(NamedTuple):
         """The day and path of each daily log and message file, oldest first. `archived` includes the archives."""
         paths: list[str] = []
         for folder in filter(None, (self.memory, self.messages)):
-            paths += _walk(str(folder), _MARKDOWN, deep=False)
+            paths += walk(str(folder), _MARKDOWN, skipped=None, deep=False)
             if archived:
-                paths += _walk(f"{folder}/{ARCHIVE}", _MARKDOWN, deep=False)
+                paths += walk(f"{folder}/{ARCHIVE}", _MARKDOWN, skipped=None, deep=False)
         dated = []
         for path in paths:
             if day := log_day(path):
@@ -207,24 +206,10 @@ def _dated_file(folder: Path, day: date, archived: bool) -> Path:
     return folder / name
 
 
-def _workspace_files(root: str) -> Iterator[str]:
-    for path in _walk(root, _MARKDOWN, deep=False):
-        if path.lower().endswith("/memory.md"):
-            yield path
-    yield from _walk(f"{root}/memory", _MARKDOWN)
-    yield from _walk(f"{root}/.learnings", _MARKDOWN, deep=False)
-    yield from _walk(f"{root}/.learnings/archive", _MARKDOWN)
-
-
-def _walk(folder: str, endings: tuple[str, ...], deep: bool = True) -> Iterator[str]:
-    try:
-        children = list(os.scandir(folder))
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    for child in children:
-        if child.name.startswith(_SKIPPED_PREFIXES):
-            continue
-        if child.name.lower().endswith(endings) and child.is_file():
+def _workspace_files(root: str, skipped: Skipped | None) -> Iterator[str]:
+    for child in children_of(root, skipped):
+        if child.name.lower() == "memory.md" and is_file(child, skipped):
             yield child.path
-        elif deep and child.name not in _SKIPPED_FOLDERS and child.is_dir(follow_symlinks=False):
-            yield from _walk(child.path, endings)
+    yield from walk(f"{root}/memory", _MARKDOWN, skipped)
+    yield from walk(f"{root}/.learnings", _MARKDOWN, skipped, deep=False)
+    yield from walk(f"{root}/.learnings/archive", _MARKDOWN, skipped)

@@ -144,4 +144,4 @@ class Home:
 def _subfolders(folder: Path) -> list[str]:
     if not folder.is_dir():
         return []
-    return sorted(child.name for child in os.scandir(folder) if child.is_dir())
+    return sorted(child.name for child in os.scandir(folder) if os.path.isdir(child))

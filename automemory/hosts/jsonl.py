@@ -4,7 +4,6 @@ A resume position is a line's offset, number and checksum. Hosts cut lines out a
 some.
 """
 
-import io
 import json
 import os
 import zlib
@@ -15,7 +14,7 @@ from typing import IO, Protocol
 
 import orjson
 
-from automemory.errors import AutomemoryError
+from automemory.hosts.compressed import decompressed
 from automemory.hosts.conversations import Conversation, Json, ReportProblem
 from automemory.hosts.unread import UnreadTail, unread_notice
 from automemory.records import Turn
@@ -105,18 +104,6 @@ def turns_of(
     if tail:
         tail.note_unreadable()
     return []
-
-
-@contextmanager
-def decompressed(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
-    """Read a Zstandard stream. `name` is what an error calls it."""
-    import zstandard
-
-    try:
-        reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-        yield io.BufferedReader(reader)
-    except zstandard.ZstdError as error:
-        raise AutomemoryError(f"{name}: cannot be decompressed ({error}).") from None
 
 
 @contextmanager

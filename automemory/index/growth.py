@@ -11,6 +11,7 @@ from automemory.index.documents.passages import passages
 from automemory.index.keywords import FileState, KeywordIndex
 from automemory.index.rows import Row, rows_of
 from automemory.markdown import logs
+from automemory.markdown.conflicts import CONFLICT_START
 from automemory.markdown.syntax import OUR_ID
 from automemory.records import Kind
 
@@ -28,6 +29,8 @@ def index_growth(index: KeywordIndex, folder: Folder, path: str, *, old_size: in
         old, added = data[:old_size], data[old_size:]
         digest = sha256(old)
         if len(added) > _MAX_ADDED_BYTES or not index.has_file(folder.scope, path, digest.hexdigest()):
+            return None
+        if CONFLICT_START.encode() in data:  # A marker counts only together with the others.
             return None
         digest.update(added)
         state = FileState(stamp, digest.hexdigest())

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.home.walk import Skipped
 from automemory.index.database import transaction
 from automemory.index.keywords import FileState, KeywordIndex
 from automemory.index.rows import ROWS_VERSION, Row, rows_of
 from automemory.text.plain import printable
 
-UNSUPPORTED = "unsupported"  # in place of the hash of a file that needs an extra
+UNSUPPORTED = "unsupported"  # in place of the hash of a file that needs an extra, or another encoding
 _READ_ATTEMPTS = 3
 
 
@@ -85,8 +86,7 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
             for notes in folder.note_folders:
                 if not folder.contains(notes):
                     problems.append(f"{notes}: leads outside the workspace. Take it out of notes.folders.")
-            paths = map(str, folder.entry_files()) if only_entries else chain(folder.files(), folder.further_notes())
-            for path in paths:
+            for path in _paths_in(folder, only_entries, Skipped(problems)):
                 if path.isprintable() or printable(path) == path:
                     stamps[path] = _stamp(path)
                     folders[path] = folder
@@ -95,6 +95,12 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
     except (OSError, AutomemoryError) as error:
         problems.append(describe(error))
     return _Listing(folders, stamps)
+
+
+def _paths_in(folder: Folder, only_entries: bool, skipped: Skipped) -> Iterable[str]:
+    if only_entries:
+        return map(str, folder.entry_files(skipped))
+    return chain(folder.files(skipped=skipped), folder.further_notes(skipped))
 
 
 def _stale_paths(stamps: dict[str, str], states: dict[str, FileState]) -> list[str]:

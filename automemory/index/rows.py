@@ -8,12 +8,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from automemory.records import Kind, Passage, Record
+from automemory.text.dates import iso
 from automemory.text.lists import groups
 from automemory.text.plain import short_hash
 from automemory.text.terms import terms
 
 # Raise this when the same file would give other rows. Each file is then read again, and its vectors are kept.
-ROWS_VERSION = 5
+ROWS_VERSION = 6
 
 _MAX_EMBEDDED_CHARS = 2000
 _VECTOR_KEY_CHARS = 24
@@ -32,7 +33,7 @@ class Row(NamedTuple):
     text: str
     path: str
     line: int
-    time: str | None
+    time: str | None  # as the file has it, which may be without a zone
     session: str | None
     priority: str | None
     status: str | None
@@ -64,7 +65,7 @@ class Row(NamedTuple):
             text=self.text,
             path=self.path,
             line=self.line,
-            time=self.time,
+            time=iso(datetime.fromisoformat(self.time)) if self.time else None,
             session=self.session,
             priority=self.priority,
             status=self.status,

@@ -82,6 +82,8 @@ def _continues_last_block(path: Path, day: date, block: list[LogLine]) -> bool:
     last = _closing_message(path, day)
     if last is None or last.session != block[0].session:
         return False
+    if any(line.time.utcoffset() != last.time.utcoffset() for line in block):  # The heading states the zone.
+        return False
     return block[0].time - last.time < _LONG_PAUSE and len(block) <= _MAX_CONTINUING_LINES
 
 

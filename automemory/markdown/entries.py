@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from automemory.home.files import BOM
 from automemory.markdown import pins
+from automemory.markdown.conflicts import CONFLICT_START, conflict_markers
 from automemory.markdown.dialect import meaning, spellings
 from automemory.markdown.outline import Head, Span, outline
 from automemory.markdown.syntax import FIELD
 from automemory.records import Status
-from automemory.text.dates import parse_time
+from automemory.text.dates import parse_time, parse_written_time
 from automemory.text.plain import short_hash, title_of, unescape
 
 _MAX_COUNT_DIGITS = 9
@@ -38,6 +39,7 @@ class Entry(NamedTuple):
     field_lines: Mapping[str, int]
     sections: Mapping[str, str]
     time: datetime | None
+    written_time: datetime | None  # the same, with a zone only if the file states one
     priority: str | None
     status: str | None
 
@@ -75,7 +77,21 @@ class _Wording(NamedTuple):
 
 
 def bare_lines(text: str) -> list[str]:
-    """The lines of a file, without a BOM and without their ends."""
+    """The lines of a file, without a BOM and without their ends. The markers of a merge conflict read as blank."""
+    lines = _written_lines(text)
+    if CONFLICT_START in text:
+        for number in conflict_markers(lines):
+            lines[number] = ""
+    return lines
+
+
+def first_conflict(text: str) -> int | None:
+    """The line, from 1, at which a file's first merge conflict starts."""
+    markers = conflict_markers(_written_lines(text)) if CONFLICT_START in text else []
+    return markers[0] + 1 if markers else None
+
+
+def _written_lines(text: str) -> list[str]:
     lines = text.removeprefix(BOM).removesuffix("\n").split("\n")
     return [line.rstrip("\r") for line in lines]
 
@@ -113,6 +129,7 @@ def _read_entry(lines: list[str], span: Span, hidden: set[int], scope: str, usua
     else:
         entry_id = _foreign_id(scope, lines[span.start], head.label, fields.get("logged", ""))
     wording = _wording(head, fields, sections)
+    written_time = parse_written_time(fields.get("logged") or head.date or span.group or _date_in(head.label))
     return Entry(
         id=entry_id,
         kind=_kind(head, usual_kind),
@@ -123,7 +140,8 @@ def _read_entry(lines: list[str], span: Span, hidden: set[int], scope: str, usua
         fields=fields,
         field_lines=field_lines,
         sections=sections,
-        time=parse_time(fields.get("logged") or head.date or span.group or _date_in(head.label)),
+        time=written_time.astimezone() if written_time else None,
+        written_time=written_time,
         priority=meaning("priorities", fields.get("priority", "").lower()),
         status=_status(fields),
     )

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
+from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -22,6 +23,7 @@ _SAMPLE_CHARS = 600
 _MIN_SAMPLE_CHARS_PER_LINE = 60
 
 _HEADING = re.compile(r"##\s.*<!--\sautomemory:1\ssession=(?P<session>\S*)\s-->\s*$")
+_ZONE = re.compile(r"<!--\sUTC(?P<offset>[+-][01]\d:[0-5]\d)\s-->\s+<!--\sautomemory:")
 # `- 17:10:44 **user Ada**: The text <!-- fd57e8fe1619 -->`. Editors change list marks and white space unasked.
 _LINE = re.compile(
     r"[-*+]\s+(?P<clock>\d\d?:\d\d:\d\d)\s"
@@ -46,6 +48,7 @@ class LogLine(NamedTuple):
     role: str  # "user", "guest" or "assistant"
     sender: str
     text: str
+    has_zone: bool = True  # whether the file states it. If not, `time` is read as local
 
 
 def logged_text(turn: Turn) -> str:
@@ -73,18 +76,21 @@ def title(day: date) -> str:
 
 
 def render_block(lines: list[LogLine]) -> str:
-    """The text for lines of one conversation on one day, under their heading."""
-    return "\n".join([heading(lines), "", *map(render_line, lines)]) + "\n"
+    """The text for lines of one conversation on one day, under their heading. A change of the clocks starts another."""
+    blocks = [list(block) for _offset, block in groupby(lines, lambda line: line.time.utcoffset())]
+    return "\n".join("\n".join([heading(block), "", *map(render_line, block)]) + "\n" for block in blocks)
 
 
 def heading(lines: list[LogLine]) -> str:
-    """The heading over these lines: when they start, their keywords, and their conversation."""
+    """The heading over these lines: when they start, their keywords, their zone, and their conversation."""
     from automemory.text.keywords import keywords
 
     first = lines[0]
     summary = ", ".join(keywords(_sample(lines), _HEADING_KEYWORDS))
     session = quote(first.session or "", safe=":")
-    parts = ["##", f"{first.time:%H:%M}", summary, f"<!-- automemory:1 session={session} -->"]
+    offset = f"{first.time:%z}"
+    zone = f"<!-- UTC{offset[:3]}:{offset[3:5]} -->" if offset and first.has_zone else ""
+    parts = ["##", f"{first.time:%H:%M}", summary, zone, f"<!-- automemory:1 session={session} -->"]
     return " ".join(part for part in parts if part)
 
 
@@ -120,6 +126,7 @@ def has_auto_memory_lines(data: bytes) -> bool:
 def parse_log(lines: Iterable[str], day: date) -> Iterator[LogLine]:
     """The messages in a log, ours and Auto Memory's. Every other line is passed over."""
     session = ""
+    zone = None
     auto_memory_clock = "00:00"
     for number, line in enumerate(lines):
         if match := _LINE.match(line):
@@ -127,26 +134,29 @@ def parse_log(lines: Iterable[str], day: date) -> Iterator[LogLine]:
             yield LogLine(
                 number=number,
                 key=key,
-                time=_local_time(day, clock),
+                time=_time_of(day, clock, zone),
                 session=session,
                 role=role,
                 sender=sender,
                 text=unescape(text),
+                has_zone=zone is not None,
             )
         elif line.startswith("##"):
             if match := _HEADING.match(line):
                 session = unquote(match["session"])
+                zone = _zone_in(line)
             elif match := _AUTO_MEMORY_HEADING.match(line):
                 auto_memory_clock = match["clock"]
         elif match := _AUTO_MEMORY_LINE.match(line):
             yield LogLine(
                 number=number,
                 key=short_hash(day.isoformat(), line.strip()),
-                time=_local_time(day, auto_memory_clock),
+                time=_time_of(day, auto_memory_clock, zone=None),
                 session=None,
                 role=_AUTO_MEMORY_ROLES[match["icon"]],
                 sender="",
                 text=strip_wrappers(match["text"]),
+                has_zone=False,
             )
 
 
@@ -156,8 +166,17 @@ def _sample(lines: list[LogLine]) -> str:
     return " ".join(line.text[:chars_per_line] for line in people_first[:_SAMPLE_LINES])
 
 
-def _local_time(day: date, clock: str) -> datetime:
+def _zone_in(heading: str) -> tzinfo | None:
+    """None for a heading of release 1, which states no zone."""
+    match = _ZONE.search(heading)
+    if not match:
+        return None
+    return time.fromisoformat(f"00:00{match['offset']}").tzinfo
+
+
+def _time_of(day: date, clock: str, zone: tzinfo | None) -> datetime:
     """Read `HH:MM` or `HH:MM:SS`. A number that was edited out of its range wraps around."""
     hour, minute, *rest = map(int, clock.split(":"))
     second = rest[0] if rest else 0
-    return datetime.combine(day, time(hour % 24, minute % 60, second % 60)).astimezone()
+    written = datetime.combine(day, time(hour % 24, minute % 60, second % 60), zone)
+    return written if zone else written.astimezone()

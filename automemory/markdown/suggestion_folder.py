@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from automemory.errors import UsageError
 from automemory.home import files
 from automemory.home.folders import Folder
+from automemory.home.walk import Skipped
 from automemory.records import Kind
 from automemory.scopes import Scope
 from automemory.text.dates import parse_time
@@ -44,7 +45,7 @@ class SuggestionFolder(Folder):
         """The scope's file takes every kind."""
         return self.path
 
-    def entry_files(self) -> list[Path]:
+    def entry_files(self, skipped: Skipped | None = None) -> list[Path]:
         """The scope's file."""
         return [self.path]
 

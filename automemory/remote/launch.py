@@ -42,6 +42,8 @@ def note_starting(home: str, pid: int) -> None:
     """Record that a service is starting, so that the next hook does not start another."""
     with open(os.path.join(state_folder(home), "service.pid"), "w") as file:
         file.write(str(pid))
+    with open(os.path.join(state_folder(home), "service.origin"), "w") as file:
+        file.write(_identity(home))
 
 
 def starting_pid(home: str, seconds: float = START_SECONDS) -> int:
@@ -49,7 +51,7 @@ def starting_pid(home: str, seconds: float = START_SECONDS) -> int:
     try:
         with open(os.path.join(home, "automemory", "state", "service.pid")) as file:
             age = time.time() - os.fstat(file.fileno()).st_mtime
-            if age >= seconds:
+            if age >= seconds or _is_copy(home):
                 return 0
             return int(file.read())
     except (OSError, ValueError):
@@ -66,3 +68,18 @@ def is_locked(home: str) -> bool:
         except BlockingIOError:
             return True
     return False
+
+
+def _identity(home: str) -> str:
+    """What a home keeps when it is renamed, and a copy of it does not get."""
+    status = os.stat(state_folder(home))
+    return f"{status.st_dev} {status.st_ino}"
+
+
+def _is_copy(home: str) -> bool:
+    """Whether the process id was copied from another home, whose service must be left alone."""
+    try:
+        with open(os.path.join(state_folder(home), "service.origin")) as file:
+            return file.read() not in ("", _identity(home))
+    except FileNotFoundError:
+        return False

@@ -64,7 +64,7 @@ def _stamps(folder: Folder, in_daily_log: bool) -> dict[str, str]:
     place = folder.memory if in_daily_log or folder.messages is None else folder.messages
     stamps: dict[str, str] = {}
     for file in (*_files_in(place), *_files_in(place / ARCHIVE)):
-        with suppress(FileNotFoundError):  # a link that leads nowhere
+        with suppress(OSError):  # a link that leads nowhere, or in a loop
             status = file.stat()
             earlier = stamps.get(file.name, "")
             stamps[file.name] = f"{earlier}{status.st_size}:{status.st_mtime_ns} "

@@ -23,6 +23,12 @@ def iso(time: datetime) -> str:
 
 def parse_time(text: str) -> datetime | None:
     """The first date in the text, with its time if it has one. Without a zone it is local."""
+    written = parse_written_time(text)
+    return written.astimezone() if written else None
+
+
+def parse_written_time(text: str) -> datetime | None:
+    """As `parse_time`, but the result has a zone only if the text states one."""
     match = re.search(_DATE_AND_CLOCK, text)
     if not match:
         return None
@@ -32,7 +38,7 @@ def parse_time(text: str) -> datetime | None:
         seconds_and_zone = match["seconds_and_zone"].rstrip(".:")
         written += f"T{int(match['hour']):02}:{match['minute']}{seconds_and_zone}"
     try:
-        return datetime.fromisoformat(written).astimezone()
+        return datetime.fromisoformat(written)
     except ValueError:
         return None
 

@@ -10,6 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from automemory.errors import AutomemoryError
 from automemory.hosts import jsonl
+from automemory.hosts.compressed import decompressed
 from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.hosts.openclaw.sessions import GROUP_CHAT_TYPES
 from automemory.hosts.openclaw.transcript import OpenClawParser
@@ -180,7 +181,7 @@ def _row_to_resume_at(resume_position: str, generation: str) -> int:
 
 
 def _decompress_event(compressed: bytes) -> bytes:
-    with jsonl.decompressed(BytesIO(compressed), "the event") as stream:
+    with decompressed(BytesIO(compressed), "the event") as stream:
         return stream.read(jsonl.MAX_LINE_BYTES)
 
 
@@ -191,7 +192,7 @@ def _open_archive(path: Path, name: str) -> Iterator[IO[bytes]]:
         row = database.execute(query, (name,)).fetchone()
     encoding, blob = row or ("", b"")  # the host may have deleted it since it was listed
     if encoding == "zstd":
-        with jsonl.decompressed(BytesIO(blob), f"{path}#{name}") as stream:
+        with decompressed(BytesIO(blob), f"{path}#{name}") as stream:
             yield stream
     else:
         yield BytesIO(blob)

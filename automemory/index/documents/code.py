@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
-from automemory.home import files
 from automemory.markdown.notes import MAX_PASSAGE_CHARS, Note
 from automemory.text.plain import clip, one_line
 
@@ -43,9 +42,9 @@ class _Definition(NamedTuple):
     calls: list[str]
 
 
-def read_code(path: Path, data: bytes) -> list[Note]:
+def read_code(path: Path, source: str) -> list[Note]:
     """The first passage is the file itself: its imports, and the calls outside any definition."""
-    root = _parse(path, data)
+    root = _parse(path, source)
     module = _Definition(node=root, heading=f"module {path.name}".rstrip(), name="", calls=[])
     definitions = []
     imports = []
@@ -68,8 +67,7 @@ def read_code(path: Path, data: bytes) -> list[Note]:
     return notes
 
 
-def _parse(path: Path, data: bytes) -> Node:
-    source = files.decode(data, path).removeprefix("\ufeff")
+def _parse(path: Path, source: str) -> Node:
     grammar = _GRAMMARS.get(path.suffix.lower(), "javascript")
     return Parser(_language(grammar)).parse(source.encode()).root_node
 

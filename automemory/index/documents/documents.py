@@ -1,21 +1,22 @@
 """Reads notes and the documents of a knowledge base: Markdown, text, PDF, DOCX and source code."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
-from io import BytesIO
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, UnavailableError, describe
-from automemory.home import files
 from automemory.home.folders import CODE
 from automemory.markdown.entries import bare_lines
 from automemory.markdown.notes import Note, split_notes
 from automemory.text.secrets import redact
 from automemory.text.wrappers import strip_injected
 
-# Two lines of `---` around at most some 5,000 characters, of which the first line is a `key:`.
-_FRONT_MATTER = r"(?s)---\n(\w[^\n]*:.{0,5000}?)\n---(?:\n|\Z)"
+# Two lines of `---` around at most 5,000 characters. YAML also allows `...` as the second.
+_FRONT_MATTER = r"(?s)\s{0,100}---[^\S\n]*\n(?P<yaml>.{1,5000}?)\n(?:---|\.\.\.)[^\S\n]*(?:\n|\Z)"
+_MAX_UNPACKED_BYTES = 256_000_000  # of a DOCX, which is read into memory whole
 _HEADING_STYLE = r"Heading (?P<level>[1-6])|Title"
 
 
@@ -56,19 +57,22 @@ def _read_body(text: str, join: bool) -> Iterator[Note]:
 
 
 def read_document(path: Path, data: bytes) -> list[Note]:
-    """The passages of a file in a knowledge base. Raises UnavailableError if its format needs a missing extra."""
+    """The passages of a file in a knowledge base. Raises UnavailableError if its format needs a missing extra.
+
+    It raises the same for text in an encoding that we do not read.
+    """
     ending = path.suffix.lower()
     if ending not in (".pdf", ".docx", *CODE):
-        lines = bare_lines(files.decode(data, path))
+        lines = bare_lines(_text_of(path, data))
         return list(read_markdown(lines, join=True))
     try:
         if ending == ".pdf":
             return list(_read_pdf(data))
         if ending == ".docx":
-            return list(_read_docx(data))
+            return list(_read_docx(path, data))
         from automemory.index.documents.code import read_code
 
-        return read_code(path, data)
+        return read_code(path, _text_of(path, data))
     except ImportError:
         extra = "code" if ending in CODE else "documents"
         raise UnavailableError(f"{path}: not indexed. Reading it needs the extra automemory[{extra}].") from None
@@ -76,6 +80,14 @@ def read_document(path: Path, data: bytes) -> list[Note]:
         raise
     except Exception as error:  # These parsers raise all kinds on a damaged file.
         raise AutomemoryError(f"{path}: cannot be read ({describe(error)}).") from None
+
+
+def _text_of(path: Path, data: bytes) -> str:
+    """A document is never written back, so it may be in any form of Unicode and have any line ends."""
+    try:
+        return TextIOWrapper(BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeError:
+        raise UnavailableError(f"{path}: not indexed, since it is not Unicode text. Save it as UTF-8.") from None
 
 
 def _headed_by(name: str, note: Note) -> Note:
@@ -95,8 +107,10 @@ def _front_matter(text: str) -> _FrontMatter | None:
     import yaml
 
     try:
-        metadata, _body = frontmatter.parse(match[0])
+        metadata, _body = frontmatter.parse(f"---\n{match['yaml']}\n---\n")
     except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    if not metadata:  # prose between two rules
         return None
     fields = {str(key).lower(): value for key, value in metadata.items() if isinstance(value, str)}
     name = fields.get("title") or fields.get("name", "")
@@ -124,11 +138,15 @@ def _read_pdf(data: bytes) -> Iterator[Note]:
             yield note._replace(page=number)
 
 
-def _read_docx(data: bytes) -> Iterator[Note]:
+def _read_docx(path: Path, data: bytes) -> Iterator[Note]:
     """The document is rewritten as Markdown, in which a paragraph or a table's row is one line."""
+    from zipfile import ZipFile
+
     from docx import Document
     from docx.table import Table
 
+    if sum(part.file_size for part in ZipFile(BytesIO(data)).infolist()) > _MAX_UNPACKED_BYTES:
+        raise AutomemoryError(f"{path}: unpacks to more than the limit of {_MAX_UNPACKED_BYTES:,} bytes. Split it.")
     lines = []
     for part in Document(BytesIO(data)).iter_inner_content():
         if isinstance(part, Table):

@@ -116,7 +116,7 @@ def _entry_passage(folder: Folder, path: Path, entry: Entry) -> Passage:
         text=text,
         path=str(path),
         line=entry.span.start + 1,
-        time=iso(entry.time) if entry.time else None,
+        time=_as_written(entry.written_time) if entry.written_time else None,
         session=entry.fields.get("session"),
         priority=entry.priority,
         status=entry.status,
@@ -132,6 +132,11 @@ def _entry_passage(folder: Folder, path: Path, entry: Entry) -> Passage:
         importance=_importance(entry),
         standing=standing_of(entry, origin, folder.is_archived(str(path))),
     )
+
+
+def _as_written(moment: datetime) -> str:
+    """A time without a zone gets none here, so that what the index holds does not depend on where it was built."""
+    return iso(moment) if moment.tzinfo else moment.isoformat(timespec="seconds")
 
 
 def _importance(entry: Entry) -> float:
@@ -150,7 +155,7 @@ def _log_passage(folder: Folder, path: Path, line: logs.LogLine) -> Passage:
         text=line.text,
         path=str(path),
         line=line.number + 1,
-        time=line.time.isoformat(),
+        time=_as_written(line.time if line.has_zone else line.time.replace(tzinfo=None)),
         session=line.session or None,
         speaker=f"{line.role} {line.sender}".strip(),
     )
@@ -167,7 +172,7 @@ def _episode_passage(folder: Folder, path: Path, episode: Episode, day: date) ->
         text=text,
         path=str(path),
         line=episode.start + 1,
-        time=iso(datetime.combine(day, episode.clock)),
+        time=_as_written(datetime.combine(day, episode.clock)),
     )
     return Passage(record=record, searched=text, origin="digest", keys=(episode.key,))
 
@@ -180,7 +185,7 @@ def _note_passages(
     if day and not folder.in_note_folder(str(path)):
         # A log keeps its date in the archive, even when it gets another name there. So its notes keep their ids.
         place = day.isoformat()
-    midnight = iso(datetime.combine(day, time())) if day else None
+    midnight = _as_written(datetime.combine(day, time())) if day else None
     file_name = re.sub(_FILE_ENDING, "", path.name)
     times_seen: Counter[str] = Counter()
     for note in notes:

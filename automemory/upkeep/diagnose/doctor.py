@@ -30,6 +30,7 @@ from automemory.state.stored_paths import other_home_holding
 from automemory.state.undistilled import Undistilled
 from automemory.text.plain import short_hash
 from automemory.upkeep.diagnose.demo import write_transcript
+from automemory.upkeep.diagnose.files import file_checks
 from automemory.upkeep.diagnose.models import check_model, check_reranker
 from automemory.upkeep.diagnose.team import team_checks
 from automemory.upkeep.setup.scripts import old_scripts
@@ -70,6 +71,7 @@ def agent_checks(context: Context) -> Iterator[Check]:
         "model": check_model(context.settings.embedding, context.indexes),
         "reranker": check_reranker(context.settings.rerank),
         "index": _check_index(context),
+        "files": file_checks(context),
         "suggestions": _check_suggestions(context),
         "team": team_checks(context.settings.team, agent),
         "queues": _check_queues(context.home, context.settings, agent),

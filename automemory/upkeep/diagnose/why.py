@@ -175,7 +175,7 @@ def _receipt_for(row: Row, about: About, verdict: str) -> Receipt:
         text=one_line(row.text, _MAX_QUOTED_CHARS),
         id=row.id,
         place=f"{row.path}:{row.line}",
-        time=row.time,
+        time=row.record.time,
         session=row.session,
     )
 

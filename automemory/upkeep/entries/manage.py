@@ -1,13 +1,17 @@
 """Stores, rewords, resolves and pins single entries."""
 
+import sqlite3
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from automemory.capture.judge.rules import rules_of
 from automemory.capture.merger import EntryMerger, kinds_affected_by
 from automemory.context import Context
-from automemory.errors import UsageError
+from automemory.errors import UsageError, describe
+from automemory.home import files
 from automemory.home.home import Home
+from automemory.index.documents.passages import passages
+from automemory.index.rows import rows_of
 from automemory.markdown.pins import PINNED, UNPINNED
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.prompt.profile import may_hold_profile, profile
@@ -53,8 +57,7 @@ def store(context: Context, text: str, kind: str, scope: str | None, priority: s
         merger = EntryMerger(entries, rules_of(context.settings.capture, context.home), context.caller.agent)
         _, draft = merger.fold(finding)
         entries.save(changes)
-        entry_id = draft.id if draft else ""
-        return find(context, entry_id, [scope]).record
+        return _saved(context, scope, draft.id if draft else "")
 
 
 def update(context: Context, record_id: str, text: str, was: str | None) -> Record:
@@ -148,4 +151,23 @@ def _edit(context: Context, record_id: str, *, label: str, fields: dict[str, str
                 if "Summary" in sections and draft.get("rule") and not draft.get("evidence"):
                     draft.fields["evidence"] = _REWORDED  # `tidy` must not take it for an untouched capture.
         entries.save(changes)
-        return find(context, row.id, [scope]).record
+        return _saved(context, scope, row.id)
+
+
+def _saved(context: Context, scope: str, entry_id: str) -> Record:
+    """An entry that has just been written. A failure of the index must not hide that, or have it written again."""
+    try:
+        return find(context, entry_id, [scope]).record
+    except (sqlite3.Error, OSError) as error:
+        for record in _records_in_files(context.home, scope):
+            if record.id == entry_id:
+                context.notify(f"warning: {entry_id} was saved, but the index is not up to date. {describe(error)}")
+                return record
+        raise
+
+
+def _records_in_files(home: Home, scope: str) -> Iterator[Record]:
+    for folder in home.folders(scope):
+        for path in folder.entry_files():
+            for row in rows_of(passages(folder, path, files.read_bytes(path))):
+                yield row.record

@@ -9,6 +9,7 @@ from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.home.walk import Skipped
 from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.scopes import ScopeKind
 
@@ -28,7 +29,7 @@ def places_in(home: Home, scopes: Iterable[str], problems: list[str]) -> list[Pl
     for scope in scopes:
         for folder in home.folders(scope):
             try:
-                places += [Place(folder, path) for path in sorted(_files_in(folder))]
+                places += [Place(folder, path) for path in sorted(_files_in(folder, Skipped(problems)))]
             except (OSError, AutomemoryError) as error:
                 problems.append(describe(error))
         suggestions = SuggestionFolder.of(home.root, scope)
@@ -49,10 +50,10 @@ def _written_to(folder: Folder) -> list[Path]:
     return [folder.root, folder.memory, folder.root / ".learnings", folder.messages or folder.root]
 
 
-def _files_in(folder: Folder) -> set[str]:
+def _files_in(folder: Folder, skipped: Skipped) -> set[str]:
     if folder.is_base:  # The documents of a knowledge base are never edited.
-        return set(map(str, folder.entry_files()))
-    paths = {*folder.files(), *folder.further_notes()}
+        return set(map(str, folder.entry_files(skipped)))
+    paths = {*folder.files(skipped=skipped), *folder.further_notes(skipped)}
     if ScopeKind.AGENT.includes(folder.scope):
         # The host copies our log lines into notes of its own, which we do not index.
         paths.update(str(folder.root / name) for name in _HOST_NOTES)

@@ -5,6 +5,7 @@ from pathlib import Path
 from automemory.home.folders import CODE, Folder
 from automemory.home.home import Home
 from automemory.home.note_folders import files_among_notes
+from automemory.home.walk import Skipped
 from automemory.text.lists import groups
 from automemory.text.plain import printable
 from automemory.upkeep.setup.config_file import set_for_agent
@@ -43,7 +44,7 @@ def _may_be_proposed(path: Path) -> bool:
 def _holds_notes(folder: Path) -> bool:
     """Loose code has a README too, so the notes must outnumber the source files."""
     try:
-        paths = [path.lower() for path in files_among_notes(str(folder), chosen=False)]
+        paths = [path.lower() for path in files_among_notes(str(folder), Skipped(), chosen=False)]
     except PermissionError:
         return False
     notes = sum(path.endswith(".md") for path in paths)

@@ -13,6 +13,7 @@ from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import Folder, log_day
 from automemory.home.home import Home
+from automemory.home.walk import Skipped
 from automemory.markdown import logs
 from automemory.markdown.edits import replace_entries
 from automemory.markdown.entries import parse_entries
@@ -71,7 +72,7 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
     with changing(context.home.root, "tidy", dry_run=not apply) as changes:
         if apply:
             suggest_again(context, demotions, changes)
-        for folder, path in _files_to_tidy(context.home, context.access.all_writable):
+        for folder, path in _files_to_tidy(context.home, context.access.all_writable, Skipped(context.problems)):
             try:
                 demoted_ids = {draft.id for draft in demoted if draft.path == path}
                 plan = _plan(folder, path, keeps, cap, demoted_ids)
@@ -92,12 +93,12 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
     return reports
 
 
-def _files_to_tidy(home: Home, scopes: list[str]) -> Iterator[tuple[Folder, Path]]:
+def _files_to_tidy(home: Home, scopes: list[str], skipped: Skipped) -> Iterator[tuple[Folder, Path]]:
     for scope in scopes:
         if ScopeKind.BASE.includes(scope):  # The documents of a knowledge base are never edited.
             continue
         for folder in home.folders(scope):
-            for path in sorted(folder.files()):
+            for path in sorted(folder.files(skipped=skipped)):
                 yield folder, Path(path)
 
 

@@ -1,7 +1,9 @@
 """Writes and reads our export format, which holds the memory files themselves."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +13,10 @@ from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.home.home import Home
+from automemory.home.walk import Skipped
 from automemory.markdown.suggestion_folder import SuggestionFolder, scopes_with_suggestions
 from automemory.scopes import ScopeKind
+from automemory.state.changes import locked
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
@@ -56,11 +60,15 @@ def export(context: Context, scope: str | None, everything: bool) -> dict[str, o
     else:
         scopes = context.access.readable(scope)
     exported: list[ExportedFile] = []
-    for name in scopes:
-        if not ScopeKind.BASE.includes(name):
-            exported += _files_of(context.home, name, context.problems)
+    skipped = Skipped(context.problems)
     private = context.caller.private
-    suggestions = _suggestion_files(context.home, scopes, context.problems) if private else []
+    with _at_rest(context.home):
+        for name in scopes:
+            if not ScopeKind.BASE.includes(name):
+                exported += _files_of(context.home, name, skipped)
+        suggestions = _suggestion_files(context.home, scopes, context.problems) if private else []
+    for link in skipped.links:
+        context.notify(link)
     dismissed = Dismissals(context.home.root).hashes if private else set()
     handled = HandledKeys(context.home.root)
     episode_marks = EpisodeMarks.of_files(handled, ((file.path, file.text) for file in exported))
@@ -109,9 +117,17 @@ def read_snapshot(path: Path, document: object) -> Snapshot | None:
     )
 
 
-def _files_of(home: Home, scope: str, problems: list[str]) -> Iterator[ExportedFile]:
+def _at_rest(home: Home) -> AbstractContextManager[None]:
+    """Keep our writers out, since text that moves between files could be missed in both. A read-only home has none."""
+    if os.access(home.data_folder / "state", os.W_OK):
+        return locked(home.root)
+    return nullcontext()
+
+
+def _files_of(home: Home, scope: str, skipped: Skipped) -> Iterator[ExportedFile]:
     for folder in home.folders(scope):
-        yield from _read(folder, [Path(path) for path in sorted(folder.files())], problems)
+        paths = [Path(path) for path in sorted(folder.files(skipped=skipped))]
+        yield from _read(folder, paths, skipped.problems)
 
 
 def _suggestion_files(home: Home, scopes: list[str], problems: list[str]) -> list[ExportedFile]:
