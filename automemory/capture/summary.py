@@ -7,7 +7,8 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
-from automemory.capture.episodes.prose import plain_sentences
+from automemory.capture.episodes.prose import fitted, plain_sentences
+from automemory.capture.episodes.subjects import telling
 from automemory.capture.judge.rules import Rules
 from automemory.capture.origins import Origin
 from automemory.index.rows import Row
@@ -17,13 +18,14 @@ from automemory.text.keywords import keywords
 from automemory.text.lists import words
 from automemory.text.plain import clip, escape, escape_for_prompt
 from automemory.text.sentences import unquoted
-from automemory.text.terms import HAN, is_chinese
+from automemory.text.terms import HAN, is_chinese, terms
 from automemory.text.wording import say
 
 _MAX_PROJECTS = 5
 _MAX_LINES_OF_A_KIND = 4
 _MAX_LINE_CHARS = 180
-_MAX_LEAD_CHARS = 70  # of the failure before its fix, or of the wish before what is open
+_MAX_LEAD_CHARS = 70  # of the failure before its fix
+_MAX_LEAD_BYTES = 80  # of the wish before what is open
 _KEYWORDS_PER_NAME = 3
 
 _DECISION_CUES = frozenset({"decision", "decided"})
@@ -80,7 +82,8 @@ def summarise(week: Week, rules: Rules, is_unconfirmed: Callable[[str], bool]) -
     kept = [(label, text) for label in _Label for text in list(dict.fromkeys(texts[label]))[-_MAX_LINES_OF_A_KIND:]]
     if not kept:
         return ""
-    language = "zh" if is_chinese("".join(text for _, text in kept)) else "en"
+    owners_words = [text for label, text in kept if label != _Label.FIX] or [row.text for row in week.said]
+    language = "zh" if any(map(is_chinese, owners_words)) else "en"
     title = say(language, "digest_week", day=week.sunday.isoformat())
     lines = [f"- {say(language, label)}: {_as_plain_text(text)}" for label, text in kept]
     return "\n".join([f"### {title}", *lines]) + "\n"
@@ -113,13 +116,18 @@ def _decisions(week: Week, rules: Rules) -> Iterator[str]:
 
 
 def _open_threads(episodes: list[Row], is_unconfirmed: Callable[[str], bool]) -> Iterator[str]:
-    """What each episode left open, after what it was about."""
+    """What each episode left open, after what was wanted if that is the same subject."""
     for episode in episodes:
         wanted, *others = episode.text.split("\n")
-        threads = [text for label, text in map(labelled, others) if label == Label.OPEN]
-        for thread in threads:
-            if not is_unconfirmed(thread):
-                yield thread if is_unconfirmed(wanted) else f"{clip(wanted, _MAX_LEAD_CHARS)} → {thread}"
+        by_label = dict(map(labelled, others))
+        thread = by_label.get(Label.OPEN)
+        if not thread or is_unconfirmed(thread):
+            continue
+        is_about_wanted = Label.ALSO not in by_label or not telling(terms(wanted)).isdisjoint(terms(thread))
+        if is_about_wanted and not is_unconfirmed(wanted):
+            yield f"{fitted(wanted, _MAX_LEAD_BYTES)} → {thread}"
+        else:
+            yield thread
 
 
 def _projects(texts: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ from automemory.text.wording import LANGUAGES, say
 
 ID_PREFIX = "episode-"
 MAX_LINE_CHARS = 400
+BETWEEN_SUBJECTS = " / "  # in the line that lists a conversation's other subjects
 _VERSION = 1
 _BEFORE_VERSION = "<!-- ep"
 _MARK = f"{_BEFORE_VERSION}{_VERSION} "
@@ -34,6 +35,7 @@ class Label(StrEnum):
     """The lines under an episode's first, by the names of their labels in `wording.txt`."""
 
     RESULT = "episode_result"
+    ALSO = "episode_also"
     OPEN = "episode_open"
 
 

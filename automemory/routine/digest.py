@@ -9,7 +9,7 @@ from automemory.home.folders import Folder, log_day
 from automemory.index.keywords import FileState, KeywordIndex
 from automemory.markdown.weeks import Weeks, added_lines, as_we_write
 from automemory.records import Step, StepName
-from automemory.routine.digest_files import MAX_RECENT_WEEKS, stored_weeks, write_weeks
+from automemory.routine.digest_files import MAX_RECENT_WEEKS, keep_within_cap, stored_weeks, write_weeks
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.handled_keys import HandledKeys
@@ -40,7 +40,8 @@ def digest(context: Context, changes: Changes, redo: Collection[date] | None = N
         keys = _keys_of_weeks_with_entries(index, scope) | keys
     due = [sunday for sunday, key in keys.items() if not handled.has(_DIGESTED, key)]
     if redo is None and not (due or entries_changed):
-        return Step(StepName.DIGEST.value, {"weeks": 0})
+        warnings = keep_within_cap(changes, folder, context.home.openclaw_config.memory_file_chars)
+        return Step(StepName.DIGEST.value, {"weeks": 0}, tuple(warnings))
 
     stored = stored_weeks(folder)
     stored_sundays = sorted(time.date() for time in map(parse_time, stored) if time)
@@ -67,10 +68,12 @@ def _write(
             handled.add(_DIGESTED, [short_hash(folder.scope, str(sunday)), _key_of_section(section)])
         if _key_of_section(section) != _key_of_section(old):
             changed[str(sunday)] = section
-    warnings = []
+    cap = context.home.openclaw_config.memory_file_chars
     if changed:
         weeks = {sunday: section for sunday, section in (stored | changed).items() if section}
-        warnings = write_weeks(changes, folder, weeks, context.home.openclaw_config.memory_file_chars)
+        warnings = write_weeks(changes, folder, weeks, cap)
+    else:
+        warnings = keep_within_cap(changes, folder, cap)
     if not changes.dry_run:
         handled.save()
         if changed:

@@ -46,6 +46,14 @@ def write_weeks(changes: Changes, folder: Folder, weeks: Weeks, cap: int) -> lis
     return []
 
 
+def keep_within_cap(changes: Changes, folder: Folder, cap: int) -> list[str]:
+    """Move weeks out of our block if MEMORY.md has grown past the cap around it, and return any warning."""
+    text = files.read_text(folder.root / _MEMORY_FILE)
+    if _length(text) > cap >= _length(blocks.without_block(text)) and weeks_in(blocks.read_block(text)):
+        return write_weeks(changes, folder, stored_weeks(folder), cap)
+    return []
+
+
 def _read(path: Path) -> str:
     text = files.read_text(path)
     blocks.refuse_newer_text(path, text)

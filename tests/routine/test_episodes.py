@@ -53,6 +53,52 @@ def test_an_episode_tells_what_was_wanted_what_came_of_it_and_what_is_open(home)
     assert home.markdown() == before
 
 
+SEVERAL = (
+    "Can you build a frost alarm for the nursery?",
+    ("assistant", "Below which temperature shall it warn you?"),
+    "Three degrees, we sit in a dip by the river",
+    ("assistant", "✅ It runs every day at 17:00."),
+    "Ok, please print two hundred pot labels",
+    ("assistant", "Done: the pot labels are printed and ready in the potting shed."),
+    "Send the price list to Maaike",
+    ("assistant", "I am waiting for her mail address before the list can go out."),
+)
+
+
+def test_a_conversation_on_several_subjects_shows_them_and_the_result_of_the_right_one(home):
+    home.captured(*SEVERAL, at=noon(8))
+    assert texts(home)[0].split("\n") == [
+        SEVERAL[0],
+        "Result: It runs every day at 17:00",
+        "Also: print two hundred pot labels",
+        "Open: I am waiting for her mail address before the list can go out",
+    ]
+    assert "- Open: I am waiting" in home.read("MEMORY.md")
+
+
+@pytest.mark.parametrize("reply", ["I cannot reach the forecast.", "Which town? Then I can start.", "## Frost alarm"])
+def test_an_obstacle_a_question_or_a_heading_is_no_result(home, reply):
+    home.captured(ALARM[0], ("assistant", reply), at=noon(1))
+    assert "Result" not in texts(home)[0]
+
+
+def test_a_request_that_got_only_a_question_back_is_open(home):
+    home.captured(*POSTER, "把报价单发给绵阳的何队", ("assistant", "哪一份？"), at=noon(1))
+    assert texts(home) == [f"{POSTER[0]}\n结果：海报已导出到桌面\n待办：把报价单发给绵阳的何队"]
+
+
+def test_forgetting_a_message_takes_its_subject_out_of_an_edited_episode(home):
+    more = ("Please order six bags of compost", ("assistant", "Ordered. " * 200))
+    home.captured(*SEVERAL[:6], *more, at=noon(1))
+    name = f"memory/{noon(1).date()}.md"
+    assert " / " in home.read(name)
+    home.write(f"workspace/{name}", home.read(name).replace("compost", "mulch"))
+    (message,) = [one for one in home.memory().list(kind="log") if one.text == SEVERAL[4]]
+    home.memory().forget(message.id)
+    assert "pot labels" not in home.read(name)
+    assert "mulch" in home.read(name)
+
+
 def test_an_episode_follows_its_conversation_and_a_pause_starts_another(home):
     home.captured(POSTER[0], at=noon(1))
     home.captured(POSTER[1], at=noon(1))
@@ -273,3 +319,13 @@ def test_the_digest_keeps_within_the_hosts_cap_and_spares_the_users_sections(hom
     assert home.read("MEMORY.md") == full
     assert home.read("memory/weekly-digests.md").startswith(mine)
     assert "kiln" in home.read("memory/weekly-digests.md")
+
+
+def test_the_digest_makes_room_when_the_owners_text_grows_around_it(home):
+    home.captured("We decided to use gas for the kiln.", at=noon(8))
+    grown = "x" * 19_950 + "\n"
+    home.write("workspace/MEMORY.md", home.read("MEMORY.md") + grown)
+    assert "weekly-digests.md" in home.run().steps[-1].warnings[0]
+    assert home.read("MEMORY.md") == grown
+    assert "kiln" in home.read("memory/weekly-digests.md")
+    assert not home.run().steps[-1].warnings

@@ -1,47 +1,48 @@
 """Chooses a sitting's own sentences for its episode. The cues are in `text/data/episodes.txt`."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
 from functools import cache
 from math import log
 from typing import NamedTuple
 
-from automemory.capture.episodes.prose import fitted, plain_sentences
+from automemory.capture.episodes.prose import clauses, fitted
+from automemory.capture.episodes.results import Result, result_of
 from automemory.capture.episodes.sittings import Sitting
-from automemory.index.rows import Row
-from automemory.records import Role
-from automemory.text.cues import CueFinder, normalised
-from automemory.text.dates import now
-from automemory.text.lists import groups, words
+from automemory.capture.episodes.subjects import (
+    MIN_TERMS,
+    Sentence,
+    Subject,
+    cues_in,
+    exchanges_in,
+    subjects_in,
+    substance_of,
+    telling,
+)
+from automemory.markdown.episodes import BETWEEN_SUBJECTS, Label
+from automemory.text.gist import any_phrase
+from automemory.text.lists import groups
 from automemory.text.terms import is_chinese, terms
-from automemory.text.time_questions import time_question
 from automemory.text.wording import say
-from automemory.text.wrappers import strip_wrappers
 
-# An episode grows with its sitting, within these bounds in bytes.
-_MIN_SIZE = 180
+# An episode's words grow with its sitting, within these bounds in bytes.
+_MIN_SIZE = 170
 _MAX_SIZE = 600
-_SHARE_OF_SITTING = 0.08
-_WANTED_SHARE = 0.45
-_WHOLE_PROMPT_SHARE = 0.7
+_SHARE_OF_SITTING = 0.068
+_BYTES_AROUND_MESSAGE = 45  # its time, speaker and key
+_MIN_PART_SIZE = 54  # Where there is no more room for each, a part is left out.
+_OTHER_SUBJECT_SIZE = 44
+_MIN_OTHER_SUBJECT_SIZE = 28
+_MAX_OTHER_SUBJECTS = 4
 
-# Only so many messages are read, so that a long sitting costs no more than a short one.
-_FIRST_PROMPTS = 8
-_FIRST_REPLIES = 15
-_LAST_REPLIES = 5
-_SAMPLED_MESSAGES = 60
-_READ_CHARS = 700
-_CLOSING_MESSAGES = 2
-
-_MIN_TERMS = 3  # A sentence with fewer seldom stands on its own.
-_MIN_QUESTION_TERMS = 2
-_MAX_COUNTED_TERMS = 8
-_FADING_OF_PROMPTS = 0.85  # for each prompt that came before
-_FADING_OF_REPLIES = 0.9  # for each reply between it and what was wanted
-_WISH_WEIGHT = 1.5
-_PASTE_WEIGHT = 0.2
-_DONE_WEIGHT = 2.5
-_ON_TOPIC_WEIGHT = 0.5  # for each term that a reply shares with what was wanted
+_USUAL_EXCHANGE_SIZE = 150
+_MAX_COUNTED_TERMS = 6
+_FADING_OF_SUBJECTS = 0.8  # for each subject that came before
+_WISH_WEIGHT = 1.6
+_ANSWERED_WEIGHT = 1.2
+_ACHIEVED_WEIGHT = 1.2
+_MIN_GIST_TERMS = 2
+_CLOSING_SUBJECTS = 2
 
 
 class Summary(NamedTuple):
@@ -50,135 +51,128 @@ class Summary(NamedTuple):
     wanted: str
     result: str = ""
     open: str = ""
+    also: str = ""  # the other subjects
 
     def parts(self) -> list[str]:
         """A text for each line, with labels in the summary's own language."""
         language = "zh" if any(map(is_chinese, self)) else "en"
-        labelled = {"episode_result": self.result, "episode_open": self.open}
-        return [self.wanted, *(say(language, name, text=text) for name, text in labelled.items() if text)]
-
-
-class _Sentence(NamedTuple):
-    message: Row
-    text: str
-    onward: str  # with the rest of its message
-    cues: set[str]
-    terms: set[str]
+        labelled = {Label.RESULT: self.result, Label.ALSO: self.also, Label.OPEN: self.open}
+        return [self.wanted, *(say(language, label, text=text) for label, text in labelled.items() if text)]
 
 
 def summarise_sitting(sitting: Sitting) -> Summary | None:
     """The sitting in its own words, or None if the owner said nothing of substance."""
-    messages = sitting.messages
-    step = 1 + len(messages) // _SAMPLED_MESSAGES
-    topics = Counter(term for message in messages[::step] for term in _telling(message.terms.split()))
-    wanted = _wanted(sitting.prompts[:_FIRST_PROMPTS], topics)
-    if wanted is None:
+    subjects = subjects_in(exchanges_in(sitting.messages))
+    if not subjects:
         return None
-    left_open = _left_open(messages, wanted)
-    replies = [row for row in messages[messages.index(wanted.message) :] if row.origin == Role.ASSISTANT]
-    del replies[_FIRST_REPLIES:-_LAST_REPLIES]
-    result = _result(replies, topics, wanted, left_open)
-    size = _size_of(sitting)
-    whole_prompt = _sentences(wanted.message)[0].onward
-    fits_whole = len(whole_prompt.encode()) <= size * _WHOLE_PROMPT_SHARE
-    return _within(size, Summary(whole_prompt if fits_whole else wanted.onward, result, left_open))
+    results = [result_of(subjects[number:]) for number in range(len(subjects))]
+    weights = [_weight(subject, result) for subject, result in zip(subjects, results, strict=True)]
+    first, *later = sorted(range(len(subjects)), key=lambda number: -weights[number] * _FADING_OF_SUBJECTS**number)
+    main = subjects[first]
+    left_open = _left_open(subjects, main)
+    result = results[first].text if results[first].text not in left_open else ""
+    others = [subjects[number] for number in later if _wanted(subjects[number]) not in (left_open, _wanted(main))]
+    return _within(_size_of(sitting), Summary(_wanted(main), result, left_open), others, subjects)
 
 
-def _wanted(prompts: Sequence[Row], topics: Counter[str]) -> _Sentence | None:
-    """An early sentence of the owner's, about what the sitting keeps coming back to."""
-    scored = []
-    for earlier, prompt in enumerate(prompts):
-        if _only_asks_what_went_on(prompt):
-            continue
-        for sentence in _sentences(prompt):
-            if sentence.terms and "poll" not in sentence.cues:
-                weight = _WISH_WEIGHT if "wish" in sentence.cues else 1
-                weight *= _PASTE_WEIGHT if "pasted" in sentence.cues else 1
-                scored.append((_substance(sentence, topics) * weight * _FADING_OF_PROMPTS**earlier, sentence))
-    return _best(scored)
+def _weight(subject: Subject, result: Result) -> float:
+    """A subject weighs more if it was clearly asked for, took much talk, and came to something."""
+    talk = log(1 + sum(exchange.size for exchange in subject.exchanges) / _USUAL_EXCHANGE_SIZE)
+    weight = talk * log(1 + min(subject.request.substance, _MAX_COUNTED_TERMS))
+    weight *= _WISH_WEIGHT if "wish" in subject.request.cues else 1
+    weight *= _ANSWERED_WEIGHT if result.text else 1
+    return weight * (_ACHIEVED_WEIGHT if result.is_done else 1)
 
 
-def _only_asks_what_went_on(prompt: Row) -> bool:
-    question = time_question(prompt.text, now().date())
-    return question is not None and not question.subject
+def _wanted(subject: Subject) -> str:
+    """The request. One that is too short to stand alone keeps the words before it."""
+    if subject.request.substance < MIN_TERMS:
+        return subject.exchanges[0].prompt[0].onward
+    return _without_lead_in(subject.request.onward, "preamble")
 
 
-def _result(replies: Sequence[Row], topics: Counter[str], wanted: _Sentence, left_open: str) -> str:
-    """A statement of the agent's, at best an early one that reports success with what was wanted."""
-    scored = []
-    for earlier, reply in enumerate(replies):
-        for sentence in _sentences(reply):
-            if sentence.terms and sentence.cues.isdisjoint({"filler", "question"}) and sentence.text not in left_open:
-                weight = _DONE_WEIGHT if "done" in sentence.cues else 1
-                weight *= 1 + _ON_TOPIC_WEIGHT * len(sentence.terms & wanted.terms)
-                scored.append((_substance(sentence, topics) * weight * _FADING_OF_REPLIES**earlier, sentence))
-    best = _best(scored)
-    return best.text if best else ""
+def _left_open(subjects: Sequence[Subject], main: Subject) -> str:
+    """What the last exchange leaves to be answered, or else what the last subjects leave unfinished."""
+    found = [_unanswered(subjects[-1], main), *(_unfinished(one, main) for one in subjects[::-1][:_CLOSING_SUBJECTS])]
+    return next((text for text in found if text and text not in _wanted(main)), "")
 
 
-def _left_open(messages: Sequence[Row], wanted: _Sentence) -> str:
-    """What the closing messages put off or name as unfinished, or else a last question that got no answer."""
-    closing = [(message, _sentences(message)) for message in messages[-_CLOSING_MESSAGES:]]
-    for message, said in reversed(closing):
-        cue = "later" if message.origin == Role.USER else "open"
-        for sentence in said:
-            stands_alone = len(_telling(terms(sentence.onward))) >= _MIN_TERMS
-            if cue in sentence.cues and stands_alone and sentence.text not in wanted.onward:
-                return sentence.onward
-    last, said = closing[-1]
-    asking = {"question", "wish"} if last.origin == Role.USER else {"question"}
-    for sentence in said:
-        is_trivial = len(sentence.terms) < _MIN_QUESTION_TERMS or sentence.cues & {"courtesy", "poll"}
-        if sentence.cues & asking and not is_trivial and sentence.text not in wanted.onward:
-            return sentence.text
+def _unanswered(subject: Subject, main: Subject) -> str:
+    last = subject.exchanges[-1]
+    if not last.reply:
+        asked = (sentence for sentence in last.prompt if sentence.cues & {"question", "wish"})
+        return next((one.text for one in asked if len(one.terms) > 1 and "poll" not in one.cues), "")
+    is_done = any("done" in sentence.cues for sentence in last.reply)  # Then the request is not what is open.
+    for sentence in last.reply:
+        if sentence.is_real_question and (sentence.substance > 1 or not is_done):
+            return sentence.text if is_done else _standing_alone(sentence, subject, main)
     return ""
 
 
-def _substance(sentence: _Sentence, topics: Counter[str]) -> float:
-    """More for terms that recur in the sitting, and little for a sentence that has few."""
-    weights = sorted((log(2 + topics[term]) for term in sentence.terms), reverse=True)
-    completeness = min(1, len(weights) / _MIN_TERMS)
-    return sum(weights[:_MAX_COUNTED_TERMS]) * completeness
+def _unfinished(subject: Subject, main: Subject) -> str:
+    last = subject.exchanges[-1]
+    for sentence in last.prompt:
+        if "later" in sentence.cues and "question" not in sentence.cues:
+            return _standing_alone(sentence, subject, main)
+    for sentence in last.reply:
+        if "open" in sentence.cues and sentence.cues.isdisjoint({"heading", "item"}):
+            return _standing_alone(sentence, subject, main)
+    return ""
 
 
-def _best(scored: list[tuple[float, _Sentence]]) -> _Sentence | None:
-    if not scored:
-        return None
-    _score, sentence = max(scored, key=lambda pair: pair[0])
-    return sentence
+def _standing_alone(sentence: Sentence, subject: Subject, main: Subject) -> str:
+    """The sentence, or the request that it is about if the episode would not show what that is."""
+    if sentence.text.endswith((":", "：")):
+        return sentence.onward
+    if sentence.substance >= MIN_TERMS:
+        return sentence.text
+    prompts = (sentence for exchange in reversed(subject.exchanges) for sentence in exchange.prompt[:1])
+    latest = next((prompt for prompt in prompts if _stands_alone(prompt)), subject.request)
+    is_shown = subject is main and (len(subject.exchanges) == 1 or latest.terms & main.request.terms)
+    if is_shown:
+        return sentence.text if sentence.terms else ""
+    return latest.onward
 
 
-def _sentences(message: Row) -> list[_Sentence]:
-    """Release 1 logged some of the hosts' wrappers, so they are taken off once more."""
-    texts = plain_sentences(strip_wrappers(message.text)[:_READ_CHARS])
-    space = "" if is_chinese("".join(texts[:1])) and message.origin == Role.USER else " "
-    found = []
-    for number, text in enumerate(texts):
-        cues = _cue_finder().find(normalised(text))
-        found.append(_Sentence(message, text, space.join(texts[number:]), cues, _telling(terms(text))))
-    return found
-
-
-def _telling(found: Sequence[str]) -> set[str]:
-    """Single characters say little, in any script."""
-    bland = words("bland")
-    return {term for term in found if len(term) > 1 and term not in bland}
+def _stands_alone(prompt: Sentence) -> bool:
+    return prompt.substance >= MIN_TERMS and prompt.cues.isdisjoint({"poll", "follow_up", "pasted"})
 
 
 def _size_of(sitting: Sitting) -> int:
-    size = sum(len(message.text.encode()) for message in sitting.messages)
+    size = sum(len(message.text.encode()) + _BYTES_AROUND_MESSAGE for message in sitting.messages)
     return min(max(int(size * _SHARE_OF_SITTING), _MIN_SIZE), _MAX_SIZE)
 
 
-def _within(size: int, whole: Summary) -> Summary:
-    """Share the bytes out. What one part does not need goes to the next."""
-    others = len((whole.result + whole.open).encode())
-    wanted = fitted(whole.wanted, max(int(size * _WANTED_SHARE), size - others))
-    left = size - len(wanted.encode())
-    left_open = fitted(whole.open, max(left // 2, left - len(whole.result.encode())))
-    return Summary(wanted, fitted(whole.result, left - len(left_open.encode())), left_open)
+def _within(size: int, whole: Summary, others: Sequence[Subject], in_order: Sequence[Subject]) -> Summary:
+    """Share the bytes out. The other subjects get what the parts can spare, and the parts what one of them leaves."""
+    parts = {name: text for name, text in whole._asdict().items() if text}
+    spare = size - sum(min(len(text.encode()), _MIN_PART_SIZE) for text in parts.values())
+    count = min(max(1, spare // _OTHER_SUBJECT_SIZE), _MAX_OTHER_SUBJECTS)
+    shown = sorted(others[:count], key=in_order.index)
+    each = min(max(spare // count, _MIN_OTHER_SUBJECT_SIZE), _OTHER_SUBJECT_SIZE)
+    also = BETWEEN_SUBJECTS.join(dict.fromkeys(fitted(_gist(subject.request), each) for subject in shown))
+    left = size - len(also.encode())
+    cut = {}
+    for number, name in enumerate(sorted(parts, key=lambda name: len(parts[name].encode()))):
+        cut[name] = fitted(parts[name], max(left // (len(parts) - number), _MIN_PART_SIZE))
+        left -= len(cut[name].encode())
+    return Summary(**cut, also=also)
+
+
+def _gist(request: Sentence) -> str:
+    """A request from its first telling clause on, without the words that only lead in."""
+    for clause, onward in clauses(request.text):
+        is_telling = substance_of(telling(terms(clause))) >= _MIN_GIST_TERMS
+        if is_telling and ("wish" not in request.cues or "wish" in cues_in(clause)):
+            return _without_lead_in(onward, "preamble", "lead_in")
+    return _without_lead_in(request.text, "preamble", "lead_in")
+
+
+def _without_lead_in(text: str, *names: str) -> str:
+    return _lead_in(names).sub("", text) or text
 
 
 @cache
-def _cue_finder() -> CueFinder:
-    return CueFinder(groups("episodes"))
+def _lead_in(names: tuple[str, ...]) -> re.Pattern[str]:
+    phrases = [phrase for name in names for phrase in groups("episodes")[name]]
+    return re.compile(rf"(?i)^(?:{any_phrase(phrases)}[\s,，:：]*)+")

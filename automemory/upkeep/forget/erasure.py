@@ -11,7 +11,7 @@ from automemory.home import files
 from automemory.home.folders import DIGESTS, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
-from automemory.markdown.episodes import Episode, episodes_in
+from automemory.markdown.episodes import BETWEEN_SUBJECTS, Episode, episodes_in
 from automemory.records import WRONG_SECTIONS, Kind, Role
 from automemory.upkeep.forget.matching import comparable
 from automemory.upkeep.forget.places import Place
@@ -172,7 +172,8 @@ def _episode_cuts(episode: Episode, day: date | None, selection: ForgetSelection
 def _tells_of(part: str, day: date | None, selection: ForgetSelection) -> bool:
     if selection.selects(part, day) or selection.is_quoted_in(part):
         return True
-    return selection.is_excerpted_in(part) or selection.is_echoed_in(part, answers_source=False)
+    excerpts = [part, *part.split(BETWEEN_SUBJECTS)]
+    return any(map(selection.is_excerpted_in, excerpts)) or selection.is_echoed_in(part, answers_source=False)
 
 
 def _settled_lines(cuts: list[Cut], entries: list[Entry], messages: list[logs.LogLine]) -> set[int]:
