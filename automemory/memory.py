@@ -595,6 +595,12 @@ class Memory:
         folder = Path(source) if source else None
         return self._call(migrate, folder, scope, dry_run)
 
+    def import_source(self, name: str, scope: str | None = None, *, dry_run: bool = False) -> builtins.list[Imported]:
+        """Import all that "mem0" or "memos" holds for this home's agents. `notify` is given the progress."""
+        from automemory.upkeep.transfer.live import import_source
+
+        return self._call(import_source, name, scope, dry_run)
+
     # Knowledge bases
 
     def bases(self) -> builtins.list[Base]:

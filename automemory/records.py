@@ -82,6 +82,7 @@ CLOSED = _values(Status.RESOLVED, Status.WONT_FIX, Status.PROMOTED, Status.SUPER
 WRONG_SECTION = "Was wrong"
 WRONG_SECTIONS = (WRONG_SECTION, "Corrected")
 TEAM_SEARCHES = ("conversations", "skills", "wiki", "code")
+SOURCES = ("mem0", "memos")  # the services that can be imported whole
 
 
 class Caller(NamedTuple):

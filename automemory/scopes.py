@@ -23,6 +23,7 @@ class ScopeKind(StrEnum):
     SESSION = "session"
     BASE = "kb"
     TEAM = "team"  # only on hits from a team's server; nothing is stored under it
+    SOURCE = "source"  # likewise, on hits from mem0 or MemOS
 
     def named(self, name: str) -> str:
         """The text of the scope of this kind that has this name."""

@@ -198,6 +198,38 @@ class Team(ServerUse):
         return self.url or self.core_url or self.import_url or self.knowledge_url
 
 
+class SourceUse(ServerUse):
+    """The keys that the tables of mem0 and MemOS share."""
+
+    api_key: str = ""
+    per_agent: bool = True
+
+
+class Mem0(SourceUse):
+    """mem0, hosted or self-hosted."""
+
+    mode: Literal["hosted", "self-hosted"] = "hosted"
+    user_id: str = "default"
+
+    @property
+    def address(self) -> str:
+        """A key alone means the hosted platform."""
+        return self.url or ("https://api.mem0.ai" if self.api_key else "")
+
+
+class Memos(SourceUse):
+    """MemOS Cloud."""
+
+    user_id: str = "openclaw-user"
+    read_bases: Names = []
+    write_bases: Names = []
+
+    @property
+    def address(self) -> str:
+        """A key alone means the service in China, as it does for MemOS's own plugin."""
+        return self.url or ("https://memos.memtensor.cn/api/openmem/v1" if self.api_key else "")
+
+
 class Hub(Section):
     """The team's server, when this machine runs it."""
 
@@ -228,12 +260,14 @@ class Settings(Section):
     kb: Bases = Bases()
     service: Service = Service()
     team: Team = Team()
+    mem0: Mem0 = Mem0()
+    memos: Memos = Memos()
     hub: Hub = Hub()
 
     @property
     def servers(self) -> list[ServerUse]:
         """The tables of the other memory servers that are configured."""
-        return [server for server in (self.team,) if server.address]
+        return [server for server in (self.team, self.mem0, self.memos) if server.address]
 
 
 def keys(section: type[Section] = Settings, prefix: str = "") -> dict[str, object]:

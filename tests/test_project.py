@@ -28,11 +28,11 @@ def test_every_setting_is_documented_with_its_default():
 
 def test_the_examples_in_the_docs_run(home, monkeypatch):
     monkeypatch.setenv("AUTOMEMORY_HOME", str(home.root))
-    for name in ("JINA_API_KEY", "AUTOMEMORY_KEY"):
-        monkeypatch.setenv(name, "k")
     exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"))[1])
     for page in (ROOT / "docs").glob("*.md"):
         for example in re.findall(r"(?s)```toml\n(.*?)```", page.read_text("utf-8")):
+            for name in re.findall(r"\$\{(\w+)\}", example):
+                monkeypatch.setenv(name, "k")
             home.write(f"automemory/{'rules' if '[[rule]]' in example else 'config'}.toml", example)
             assert home.run(steps=["capture"], dry_run=True).ok
 

@@ -85,8 +85,9 @@ class Outbox:
             for path in self._folder.glob(pattern):
                 path.unlink()
 
-    def deliver(self, server: Server, seconds: float) -> None:
-        """Send in order, until the time is up or an outage raises UnavailableError."""
+    def deliver(self, server: Server, seconds: float) -> str:
+        """Send in order, until the time is up or an outage raises UnavailableError. Returns the last rejection."""
+        rejection = ""
         deadline = time.monotonic() + seconds
         while due := self._first_due():
             path, batch = due
@@ -95,11 +96,13 @@ class Outbox:
             except UnavailableError as error:
                 if not _is_rejection(error):
                     raise
+                rejection = str(error)
                 self._set_back(path)
             else:
                 self._settle(path, receipt)
             if time.monotonic() > deadline:
                 break
+        return rejection
 
     def _settle(self, path: Path, receipt: str | None) -> None:
         """Drop a batch that is stored, or keep its receipt to ask again."""

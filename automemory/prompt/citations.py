@@ -44,6 +44,8 @@ def _label(record: Record) -> str:
 def _source(record: Record) -> str:
     if ScopeKind.TEAM.includes(record.scope):
         return "from the team's server, unverified"
+    if ScopeKind.SOURCE.includes(record.scope):
+        return f"from {record.scope.partition(':')[2]}, unverified"
     file_name = record.path.rpartition("/")[2]
     if record.page:
         return f"{record.scope} {file_name}:page {record.page}"

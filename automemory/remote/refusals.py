@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 
 from automemory.text.plain import one_line, printable
-from automemory.text.secrets import find_repeats, redact, replace
+from automemory.text.secrets import MARK, find_repeats, redact, replace
 
 MAX_SHOWN_CHARS = 300
 # Cleaning takes time, so a text is cut before it too. This leaves room for a long key that starts in the shown part.
 _MAX_CLEANED_CHARS = 10_000
+_MIN_KEY_CHARS = 10  # A shorter key may be a word, such as "ollama", that the explanation needs.
 # Where servers put their explanation, the most exact first.
 _EXPLAINING_FIELDS = ("error", "detail", "message", "msg")
 
@@ -17,7 +18,11 @@ def server_words(reply: object, sent_secrets: Iterable[str] = ()) -> str:
     """The explanation in a reply, as one short line without secrets. The reply is a JSON value or a plain text."""
     text = printable(_explanation(reply)[:_MAX_CLEANED_CHARS])
     # A server may repeat the key that it refuses, and not every key looks like one.
-    text = replace(text, sorted(find_repeats(text, sent_secrets)))
+    for secret in sent_secrets:
+        if len(secret) >= _MIN_KEY_CHARS:
+            text = text.replace(secret, MARK)
+        else:
+            text = replace(text, list(find_repeats(text, [secret])))
     return one_line(redact(text), MAX_SHOWN_CHARS)
 
 

@@ -53,7 +53,7 @@ def run(
 def background_steps(context: Context) -> list[Step]:
     """Do the steps that wait on a server, where one is configured. The service does them apart from any call."""
     steps = []
-    if any(server.send for server in context.settings.servers):
+    if _may_send(context):
         from automemory.routine.send import send
 
         steps.append(attempt(StepName.SEND.value, partial(send, context)))
@@ -78,6 +78,16 @@ def attempt(name: str, work: Callable[[], Step]) -> Step:
         return work()
     except (OSError, AutomemoryError) as error:
         return Step(name, {}, problems=(describe(error),))
+
+
+def _may_send(context: Context) -> bool:
+    """An agent that no longer sends may still have to have something deleted that it sent."""
+    servers = context.settings.servers
+    if not servers:
+        return False
+    from automemory.external.sources.sent_log import senders
+
+    return any(server.send for server in servers) or context.caller.agent in senders(context.home.root)
 
 
 def _do_steps(

@@ -10,7 +10,7 @@ from pathlib import Path
 from automemory.capture.review.queue import count_waiting
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
-from automemory.external.links import Link, links
+from automemory.external.links import TEAM, Link, links
 from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.hosts.unread import unread_notice
@@ -32,6 +32,7 @@ from automemory.text.plain import short_hash
 from automemory.upkeep.diagnose.demo import write_transcript
 from automemory.upkeep.diagnose.files import file_checks
 from automemory.upkeep.diagnose.models import check_model, check_reranker
+from automemory.upkeep.diagnose.sources import source_checks
 from automemory.upkeep.diagnose.team import team_checks
 from automemory.upkeep.setup.scripts import old_scripts
 
@@ -74,6 +75,7 @@ def agent_checks(context: Context) -> Iterator[Check]:
         "files": file_checks(context),
         "suggestions": _check_suggestions(context),
         "team": team_checks(context.settings.team, agent),
+        "sources": source_checks(context.home, agent, context.settings),
         "queues": _check_queues(context.home, context.settings, agent),
     }
     for name, checks in checks_by_name.items():
@@ -212,7 +214,8 @@ def _check_suggestions(context: Context) -> Iterator[Check]:
 
 def _check_queues(home: Home, settings: Settings, agent: str) -> Iterator[Check]:
     for link in links(home.root, agent, settings):
-        yield _check_outbox(link)
+        if link.name == TEAM or link.settings.send:
+            yield _check_outbox(link)
     if settings.distill.is_on:
         yield _check_distillation(Undistilled(home.root, agent))
     if settings.review.model:

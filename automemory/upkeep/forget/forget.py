@@ -14,6 +14,7 @@ from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.external.links import all_links
 from automemory.home.folders import log_day
 from automemory.index.rows import Row
+from automemory.records import Kind
 from automemory.routine.capture import capture
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, changing
@@ -29,11 +30,12 @@ from automemory.upkeep.forget.places import Place, half_written, places_in
 from automemory.upkeep.forget.plan import FilePlan, plan, record_marks
 from automemory.upkeep.forget.prompts import erase_prompts
 from automemory.upkeep.forget.selection import ForgetSelection
+from automemory.upkeep.forget.sources import forget_in_sources
 from automemory.upkeep.forget.unfinished import Unfinished
 
 ELSEWHERE = (
     "Copies that are not ours to remove: the host's transcripts and its own search index, git history, backups, "
-    "exports, and anything already sent to a team's server or another remote."
+    "exports, and anything already sent to a team's server or to a model."
 )
 _INTERRUPTED = "an earlier `forget` did not finish, so copies of its text may remain. Run it again with --yes."
 _MAX_SHOWN_CHARS = 300
@@ -68,6 +70,9 @@ def forget(
         if concerns_transcripts and not dry_run:
             _capture_first(context, changes, selection, ids)
         removals = remove_selected(context, changes, selection, scopes)
+    for service, text in forget_in_sources(context, selection, scopes, dry_run):
+        shown = one_line(text, _MAX_SHOWN_CHARS)
+        removals.append(Removal(ScopeKind.SOURCE.named(service), Kind.NOTE.value, path=service, line=1, text=shown))
     return removals
 
 

@@ -6,9 +6,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from automemory.errors import UsageError
+from automemory.external.sources.memories import read_time, sent_keys
+from automemory.external.sources.memos_rows import SKILL_CATEGORY, TOOL_CATEGORY, is_memos_data, memos_rows
 from automemory.records import Kind
 from automemory.scopes import GLOBAL, Scope, ScopeKind
-from automemory.text.dates import from_epoch, now, parse_time
+from automemory.text.dates import now
 
 ForeignRow = Mapping[str, Any]
 
@@ -20,10 +22,9 @@ _SESSION_KEYS = ("run_id", "session_id")
 _REPLACED_KEYS = ("invalidated_at", "superseded_by", "replaced_by")
 
 _OLD_IMPORTANCE = {1: 0.2, 2: 0.4, 3: 0.6, 4: 0.8, 5: 0.95}  # from the older scale of 1 to 5
-_LEARNING_CATEGORIES = ("reflection", "cases", "patterns")
+_LEARNING_CATEGORIES = ("reflection", "cases", "patterns", TOOL_CATEGORY, SKILL_CATEGORY)
 _AGENT_SEPARATOR = ":agent:"  # A user's id may name an agent too: `<user>:agent:<id>`.
 _DOCUMENT_CHUNK_PREFIX = "corpus:"
-_PLUGIN_EXPORT_ROWS = 1000  # The export of memory-lancedb-pro stops here.
 _SHOWN_CHARS = 40
 
 
@@ -38,6 +39,7 @@ class ImportedEntry(NamedTuple):
     category: str
     importance: float | None
     session: str
+    sent_keys: frozenset[str]  # the messages of ours that the other tool drew it from
 
 
 def rows_in(document: Any) -> list[Any] | None:
@@ -47,24 +49,13 @@ def rows_in(document: Any) -> list[Any] | None:
     if not isinstance(document, dict):
         return None
     data = document.get("data")
-    if isinstance(data, dict) and "memory_detail_list" in data:  # a reply of MemOS
-        memories = data["memory_detail_list"] or []
-        preferences = data.get("preference_detail_list") or []
-        return [*memories, *preferences]
+    if is_memos_data(data):
+        return memos_rows(document["data"])
     for name in ("memories", "results"):
         rows = document.get(name)
         if isinstance(rows, list):
             return rows
     return None
-
-
-def looks_cut_short(document: Any, row_count: int) -> bool:
-    """Whether an export points to a next page, or has exactly as many rows as memory-lancedb-pro exports at most."""
-    if not isinstance(document, dict):
-        return False
-    if document.get("next"):
-        return True
-    return "exportedAt" in document and row_count == _PLUGIN_EXPORT_ROWS
 
 
 def check_importable(scope: str) -> None:
@@ -105,6 +96,7 @@ class Dialect:
             category=category,
             importance=self._importance(row.get("importance", metadata.get("importance"))),
             session=str(_first_value(row, _SESSION_KEYS) or metadata.get("source_session") or ""),
+            sent_keys=sent_keys(row),
         )
 
     def _scope(self, row: ForeignRow) -> str:
@@ -198,13 +190,7 @@ def _stated_scope(row: ForeignRow) -> str:
 def _time(value: object) -> datetime | None:
     if not value:
         return None
-    try:
-        if isinstance(value, int | float) or str(value).isdecimal():
-            time: datetime | None = from_epoch(float(str(value))).astimezone()
-        else:
-            time = parse_time(str(value))
-    except (ValueError, OverflowError, OSError):
-        time = None
+    time = read_time(value)
     if time is None:
         raise UsageError(f"{str(value)[:_SHOWN_CHARS]!r} is not a date.")
     return time

@@ -10,7 +10,6 @@ from automemory.capture.filing import Filing
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.grouping import grouped
-from automemory.home.home import Home
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.scopes import GLOBAL
@@ -20,9 +19,10 @@ from automemory.text.dates import iso, now
 from automemory.text.plain import one_line, short_hash
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.manage import storable
-from automemory.upkeep.transfer.foreign import Dialect, ImportedEntry, check_importable, looks_cut_short, rows_in
+from automemory.upkeep.transfer.foreign import Dialect, ImportedEntry, check_importable, rows_in
 from automemory.upkeep.transfer.lancedb_tables import read_tables
 from automemory.upkeep.transfer.merge import FileMerger
+from automemory.upkeep.transfer.partial import why_partial
 from automemory.upkeep.transfer.snapshot import ExportedFile, Snapshot, read_snapshot
 from automemory.upkeep.transfer.suggestions import merge_suggestions
 
@@ -51,16 +51,16 @@ def import_file(context: Context, path: Path, scope: str | None, dry_run: bool) 
     rows = rows_in(document)
     if rows is None:
         raise AutomemoryError(f"{path}: not an export of automemory, memory-lancedb-pro, mem0 or MemOS.")
-    if looks_cut_short(document, len(rows)):
-        context.notify("warning: this export looks cut short. Import its other pages, or use `automemory migrate run`.")
-    return _import_rows(context, str(path), rows, scope, dry_run)
+    if reason := why_partial(document, rows):
+        context.notify(f"warning: this export looks cut short: {reason}")
+    return import_rows(context, str(path), rows, scope, dry_run)
 
 
 def migrate(context: Context, source: Path | None, scope: str | None, dry_run: bool) -> list[Imported]:
     """Import the `memories` table of a LanceDB folder, or of those in the usual places. The table is not changed."""
     context.access.require_owner()
     tables = read_tables(context.home.root, source)
-    return [_import_rows(context, str(table.folder), table.rows, scope, dry_run) for table in tables]
+    return [import_rows(context, str(table.folder), table.rows, scope, dry_run) for table in tables]
 
 
 def _read_json(path: Path) -> object:
@@ -108,11 +108,13 @@ def _import_snapshot(context: Context, source: str, snapshot: Snapshot, scope: s
     return Imported(source=source, added=_without_zeros(added), known=known, skipped=0, problems=problems)
 
 
-def _import_rows(context: Context, source: str, rows: Sequence[object], scope: str | None, dry_run: bool) -> Imported:
-    """Write the rows of another tool as entries."""
+def import_rows(
+    context: Context, source: str, rows: Sequence[object], scope: str | None, dry_run: bool, *, own_scope: str = ""
+) -> Imported:
+    """Write the rows of another tool as entries. Those that name no scope go to `own_scope`, or the caller's own."""
     if scope:
         check_importable(scope)
-    dialect = Dialect(rows, context.access.writable())
+    dialect = Dialect(rows, own_scope or context.access.writable())
     incoming = []
     problems = []
     for position, row in enumerate(rows, 1):
@@ -124,9 +126,11 @@ def _import_rows(context: Context, source: str, rows: Sequence[object], scope: s
 
     added: Counter[str] = Counter()
     with changing(context.home.root, "import", dry_run) as changes:
-        for target, group in grouped(incoming, lambda entry: entry.scope).items():
+        forgotten = HandledKeys(context.home.root).keys(FORGOTTEN)
+        wanted = [entry for entry in incoming if forgotten.isdisjoint(entry.sent_keys)]
+        for target, group in grouped(wanted, lambda entry: entry.scope).items():
             entries = ScopeEntries(context.home.folders(target), context.settings.language)
-            added[target] = _add_new(entries, group, _known_keys(context.home, entries))
+            added[target] = _add_new(entries, group, _known_keys(entries, forgotten))
             entries.save(changes)
     known = len(incoming) - added.total()
     skipped = len(rows) - len(incoming) - len(problems)
@@ -138,11 +142,11 @@ def _ready_to_store(entry: ImportedEntry, scope: str | None) -> ImportedEntry:
     return entry._replace(text=storable(entry.text), details=details, scope=scope or entry.scope)
 
 
-def _known_keys(home: Home, entries: ScopeEntries) -> set[str]:
+def _known_keys(entries: ScopeEntries, forgotten: set[str]) -> set[str]:
     """The keys of what a scope already holds, and of what was forgotten."""
     if entries.unreadable:  # What such a file holds would be imported twice.
         raise entries.unreadable[0]
-    keys = set(HandledKeys(home.root).keys(FORGOTTEN))
+    keys = set(forgotten)
     for draft in entries.drafts:
         keys.update(draft.get("keys").split())
     return keys

@@ -1,0 +1,56 @@
+"""Proves the connection to mem0 and to MemOS. An empty search proves little, since any user id gives one."""
+
+import time
+from collections.abc import Iterator
+
+from automemory.errors import UnavailableError
+from automemory.external.links import Link, source_links
+from automemory.external.protocol import RejectedError, SetupError
+from automemory.external.sources.source import Source
+from automemory.external.sources.withdrawal import outstanding
+from automemory.home.home import Home
+from automemory.recall.lookup import SERVERS_SHARE_OF_DEADLINE
+from automemory.records import Check
+from automemory.settings import Settings
+
+_TIMEOUT_SECONDS = 5
+
+
+def source_checks(home: Home, agent: str, settings: Settings) -> Iterator[Check]:
+    """Check each service's key, user and speed, and what `forget` has left to do there. This writes nothing."""
+    turn_seconds = settings.recall.deadline_seconds * SERVERS_SHARE_OF_DEADLINE
+    for link in source_links(home.root, agent, settings):
+        if link.settings.address:
+            yield _check_connection(link, turn_seconds)
+        if left := outstanding(link):
+            accounts = " and ".join(sorted({sent.account for sent in left.values()}))
+            detail = f"{link.title} may still hold memories of {len(left)} forgotten messages, for {accounts}"
+            yield Check(link.name, "warn", detail, fix=f"have [{link.name}] lead there, then automemory capture")
+
+
+def _check_connection(link: Link, turn_seconds: float) -> Check:
+    """A refusal fails. An outage only warns, since it passes and the outbox waits for it."""
+    try:
+        return _probe(link, turn_seconds)
+    except SetupError as error:
+        return Check(link.name, "fail", error.problem, fix=error.fix)
+    except RejectedError as error:
+        return Check(link.name, "fail", str(error), fix=f"check the settings under [{link.name}]")
+    except UnavailableError as error:
+        return Check(link.name, "warn", str(error), fix=f"check that the server runs, and {link.name}.url")
+
+
+def _probe(link: Link, turn_seconds: float) -> Check:
+    source = Source(link, max(_TIMEOUT_SECONDS, turn_seconds))
+    has_memories = bool(source.page(1).memories)
+    started = time.monotonic()
+    source.search(link.searches[0], "probe", 1)
+    seconds = time.monotonic() - started
+
+    if link.settings.recall and seconds > turn_seconds:
+        detail = f"a search took {seconds:.1f} s, and a turn waits only {turn_seconds:.1f} s for {link.title}"
+        return Check(link.name, "warn", detail, fix="raise recall.deadline_seconds")
+    accepted = f"{link.title} accepts the key, for {source.service.account}"
+    if not (has_memories or link.settings.send):
+        return Check(link.name, "warn", f"{accepted}, who has no memories there", fix=f"check {link.name}.user_id")
+    return Check(link.name, "ok", f"{accepted}; sending is {'on' if link.settings.send else 'off'}")
