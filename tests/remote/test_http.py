@@ -4,6 +4,7 @@ import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from automemory.errors import UnavailableError
 from automemory.index.vectors.qdrant import QdrantStore
 from automemory.remote.http import RefusedError, post_json, request_json
+from automemory.remote.proxies import proxy_for
 from automemory.remote.refusals import MAX_SHOWN_CHARS, server_words
 from automemory.text.plain import printable
 
@@ -158,3 +160,10 @@ def test_qdrant_is_asked_on_the_port_that_its_url_means(serve, monkeypatch, url,
     with pytest.raises(UnavailableError, match="Qdrant failed"):
         QdrantStore(url, "", "tenant").count("space", "global")
     assert asked == [address]
+
+
+def test_a_host_in_no_proxy_gets_none(serve, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "socks5://proxy.invalid:1080")
+    monkeypatch.setenv("NO_PROXY", "other.invalid, memory.invalid")
+    assert proxy_for(httpx.URL("https://api.memory.invalid:8443/v1")) is None
+    assert proxy_for(httpx.URL("https://third.invalid")) == "socks5://proxy.invalid:1080"
