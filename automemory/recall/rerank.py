@@ -12,8 +12,6 @@ from automemory.remote.deadline import Background
 from automemory.settings import Rerank
 
 DEFAULT_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
-_DEFAULT_URLS = {"jina": "https://api.jina.ai/v1", "voyage": "https://api.voyageai.com/v1"}
-_DEFAULT_ENDPOINT_MODELS = {"jina": "jina-reranker-v2-base-multilingual", "voyage": "rerank-2.5"}
 _RERANKED_HITS = 15
 _PASSAGE_CHARS = 600
 _FULL_POINTS = 4.0  # what a hit gains if the reranker is sure of it
@@ -32,6 +30,8 @@ def rerank(query: str, hits: list[Hit], settings: Rerank, data_folder: Path) -> 
     if settings.provider == "local":
         chances = _ask_local_model(query, passages, settings, data_folder)
     else:
+        from automemory.remote.rerank import ask_endpoint  # The deadline is the server's, and not for this import.
+
         request = Background(partial(ask_endpoint, query, passages, settings), "the reranker")
         chances = request.result(settings.deadline_seconds)
     judged = [hit.with_more({"rerank": _FULL_POINTS * chance}) for hit, chance in zip(best, chances, strict=True)]
@@ -51,22 +51,3 @@ def _ask_local_model(query: str, passages: list[str], settings: Rerank, data_fol
         log_odds = encoder.score(query, passage) / _TEMPERATURE
         chances.append(1 / (1 + exp(-log_odds)))
     return chances
-
-
-def ask_endpoint(query: str, passages: list[str], settings: Rerank) -> list[float]:
-    """The chance that each passage answers the query. One that the endpoint leaves out has none."""
-    from automemory.remote.http import post_json
-    from automemory.remote.refusals import explanation_in
-
-    base_url = (settings.url or _DEFAULT_URLS[settings.provider]).rstrip("/").removesuffix("/rerank")
-    model = settings.model or _DEFAULT_ENDPOINT_MODELS[settings.provider]
-    # Servers disagree on what the limit is called, and without one they all judge every passage.
-    body = {"model": model, "query": query, "documents": passages}
-    reply = post_json(f"{base_url}/rerank", body, settings.api_key, settings.deadline_seconds)
-    try:
-        results = reply["results"] if "results" in reply else reply["data"]  # Voyage uses the second.
-        scores = {result["index"]: float(result["relevance_score"]) for result in results}
-    except (KeyError, TypeError, ValueError):
-        said = explanation_in(reply, settings.api_key)
-        raise UnavailableError(f"the reranker's answer has no results.{said}") from None
-    return [min(1, max(0, scores.get(position, 0))) for position in range(len(passages))]

@@ -24,7 +24,7 @@ def check_reranker(settings: Rerank) -> Iterator[Check]:
     """Have an endpoint judge a passage. The index step looks after a local reranker."""
     if settings.provider in ("none", "local"):
         return
-    from automemory.recall.rerank import ask_endpoint
+    from automemory.remote.rerank import ask_endpoint
 
     try:
         ask_endpoint(_PROBE, [_PROBE], settings)
