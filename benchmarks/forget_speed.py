@@ -1,10 +1,9 @@
-"""How long `forget --query` takes on a long history, beside another install's. The homes have keywords only."""
+"""How long `forget --query` takes on a very large home, beside another install's. The homes have keywords only."""
 
 import argparse
 import compileall
-import json
 import resource
-import subprocess
+import shutil
 import sys
 import tempfile
 import time
@@ -14,28 +13,13 @@ from statistics import median
 from typing import NamedTuple
 
 import automemory
-from benchmarks.history import TURNS_PER_DAY, messages, write_history
+from benchmarks.history import TURNS_PER_DAY
 from benchmarks.homes import configure, write_session
+from benchmarks.large_home import write_large_home
 from benchmarks.speed import Install
 
 MESSAGES_PER_ENTRY = 120  # which makes 5,000 entries at 600,000 messages
 CHUNK_BYTES = 1 << 24
-ENTRY = """
-## [LRN-20260301-{number:08x}] learning
-
-**Logged**: 2026-03-01T10:00:00+00:00
-**Priority**: medium
-**Status**: pending
-
-### Summary
-{text}
-
-### Metadata
-- Source: user (main)
-- Format: automemory/1
-
----
-"""
 
 
 class Cost(NamedTuple):
@@ -46,16 +30,14 @@ class Cost(NamedTuple):
 
 
 def prepare(install: Install, count: int) -> None:
-    """Have a history captured and indexed, with its share of entries. A kept home is only brought up to date."""
+    """Write a home and index it. A kept home is only brought up to date."""
     if not install.home.exists():
-        write_history(install.home, count)
-        configure(install.home, '[embedding]\nprovider = "none"\n')
-    install.time("run")
-    entries = json.loads(subprocess.check_output(install.command("list", "--json")))
-    missing = count // MESSAGES_PER_ENTRY - len(entries)
-    with (install.home / "workspace/.learnings/LEARNINGS.md").open("a", encoding="utf-8") as file:
-        for number, turn in enumerate(messages(missing), start=len(entries)):
-            file.write(ENTRY.format(number=number, text=turn["text"]))
+        write_large_home(install.home, count, count // MESSAGES_PER_ENTRY)
+        configure(install.home, 'embedding.provider = "none"\n')
+        if install.label:  # Release 1 has no episodes, and reads messages only in the daily logs.
+            messages = install.home / "automemory/messages"
+            shutil.copytree(messages / "agent/main", install.home / "workspace/memory", dirs_exist_ok=True)
+            shutil.rmtree(messages)
     install.time("index")
     install.time("run")
 
@@ -113,7 +95,7 @@ def measure(installs: list[Install], count: int, rounds: int) -> None:
         for install in installs:
             plant(install, name, count)
             costs[install].append(cost_of_forgetting(install, name))
-    print(f"{count:,} messages, at least {count // MESSAGES_PER_ENTRY:,} entries, keywords only, no service")
+    print(f"{count:,} messages, {count // MESSAGES_PER_ENTRY:,} entries, keywords only, no service")
     medians = [Cost(*map(median, zip(*costs[install], strict=True))) for install in installs]
     for install, cost in zip(installs, medians, strict=True):
         print(f"  forget --query{install.label}: {cost.elapsed:.2f} s, {cost.cpu:.2f} s of CPU")

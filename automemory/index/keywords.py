@@ -78,8 +78,19 @@ class KeywordIndex:
             self.database.execute("DELETE FROM files WHERE scope = ? AND path = ?", (scope, path))
             self.database.execute("DELETE FROM embedded WHERE scope = ? AND path = ?", (scope, path))
             return
-        summary = "SELECT ?1, ?2, ?3, ?4, ?5, count(*), max(epoch) FROM records WHERE scope = ?1 AND path = ?2"
-        self.database.execute(f"REPLACE INTO files {summary}", (scope, path, *state))
+        self._put_state(scope, path, state)
+
+    def layout(self, scope: str, path: str) -> list[tuple[int, str, str, int]]:
+        """The number, id, kind and line of each of a file's rows."""
+        query = "SELECT row, id, kind, line FROM records WHERE path = ? AND scope = ?"
+        return self.database.execute(query, (path, scope)).fetchall()
+
+    def move(self, scope: str, path: str, state: FileState, new_lines: dict[int, int | None]) -> None:
+        """Give a file's rows, by their numbers, other lines. A row with None is gone."""
+        gone = [row for row, line in new_lines.items() if line is None]
+        self._delete_rows(scope, self._rows(f"row {_IN_LIST}", json.dumps(gone)))
+        self.database.executemany("UPDATE records SET line = ?2 WHERE row = ?1 AND line != ?2", new_lines.items())
+        self._put_state(scope, path, state)
 
     def kinds_above(self, scope: str, path: str, line: int) -> dict[str, str]:
         """The kind of each record above a line of a file, by its id."""
@@ -286,6 +297,10 @@ class KeywordIndex:
         spoken = "epoch BETWEEN ? AND ? AND kind = 'log' AND +scope = ? AND session IS ? AND origin = ?"
         condition = f"{spoken} AND (epoch, line) < (?, ?) ORDER BY epoch DESC, line DESC LIMIT 1"
         return self._rows(condition, since, line.epoch, line.scope, line.session, origin, line.epoch, line.line)
+
+    def _put_state(self, scope: str, path: str, state: FileState) -> None:
+        summary = "SELECT ?1, ?2, ?3, ?4, ?5, count(*), max(epoch) FROM records WHERE scope = ?1 AND path = ?2"
+        self.database.execute(f"REPLACE INTO files {summary}", (scope, path, *state))
 
     def _delete_rows(self, scope: str, rows: list[Row]) -> None:
         self.database.executemany(

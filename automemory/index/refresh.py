@@ -88,7 +88,7 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
                     problems.append(f"{notes}: leads outside the workspace. Take it out of notes.folders.")
             for path in _paths_in(folder, only_entries, Skipped(problems)):
                 if path.isprintable() or printable(path) == path:
-                    stamps[path] = _stamp(path)
+                    stamps[path] = stamp_of(path)
                     folders[path] = folder
                 else:
                     problems.append(f"{path!r}: the name is not plain UTF-8 text. Rename the file.")
@@ -109,7 +109,7 @@ def _stale_paths(stamps: dict[str, str], states: dict[str, FileState]) -> list[s
     return sorted(stale, key=os.path.basename, reverse=True)
 
 
-def _stamp(path: str) -> str:
+def stamp_of(path: str) -> str:
     """A text that changes whenever the file has to be read again."""
     try:
         status = os.stat(path)
@@ -131,7 +131,7 @@ def _index_new_end(index: KeywordIndex, folder: Folder, path: str, old: FileStat
 
     _version, old_size, *_times = old.stamp.split()
     with transaction(index.database):
-        return index_growth(index, folder, path, old_size=int(old_size), stamp=_stamp(path))
+        return index_growth(index, folder, path, old_size=int(old_size), stamp=stamp_of(path))
 
 
 def _index_file(index: KeywordIndex, folder: Folder, path: str) -> FileState:
@@ -139,7 +139,7 @@ def _index_file(index: KeywordIndex, folder: Folder, path: str) -> FileState:
     for attempt in range(1, _READ_ATTEMPTS + 1):
         state, rows = _read(folder, path)
         with transaction(index.database):
-            if _stamp(path) == state.stamp or attempt == _READ_ATTEMPTS:
+            if stamp_of(path) == state.stamp or attempt == _READ_ATTEMPTS:
                 index.put(folder.scope, path, state=state, rows=rows)
                 break
     return state
@@ -152,7 +152,7 @@ def _read(folder: Folder, path: str) -> tuple[FileState, list[Row]]:
     from automemory.home import files
     from automemory.index.documents.passages import passages
 
-    stamp = _stamp(path)
+    stamp = stamp_of(path)
     try:
         data = files.read_bytes(Path(path))
         rows = rows_of(passages(folder, Path(path), data))

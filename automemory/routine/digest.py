@@ -20,16 +20,15 @@ from automemory.text.wording import say
 _DIGESTED = "digested"  # the name of the list of handled keys
 
 
-def digest(context: Context, changes: Changes, redo: Collection[date] | None = None) -> Step:
+def digest(context: Context, changes: Changes) -> Step:
     """A week is written when its logs have changed, so one that the user deleted stays deleted.
 
-    The latest weeks also follow their entries. After something was forgotten, `redo` has the Sundays of the weeks
-    concerned: they and the latest are rewritten in any case, and none is added.
+    The latest weeks also follow their entries.
     """
-    scope = ScopeKind.AGENT.named(context.caller.agent)
-    folder = context.home.folders(scope)[0]
-    if scope not in context.access.all_writable or folder.onboarding:
+    folder = _writable_folder(context)
+    if folder is None:
         return Step(StepName.DIGEST.value, {"weeks": 0})
+    scope = folder.scope
     index = context.indexes.keywords([scope])
     handled = HandledKeys(context.home.root)
     states = index.files(scope)
@@ -39,20 +38,40 @@ def digest(context: Context, changes: Changes, redo: Collection[date] | None = N
     if entries_changed:
         keys = _keys_of_weeks_with_entries(index, scope) | keys
     due = [sunday for sunday, key in keys.items() if not handled.has(_DIGESTED, key)]
-    if redo is None and not (due or entries_changed):
+    if not (due or entries_changed):
         warnings = keep_within_cap(changes, folder, context.home.openclaw_config.memory_file_chars)
         return Step(StepName.DIGEST.value, {"weeks": 0}, tuple(warnings))
 
     stored = stored_weeks(folder)
-    stored_sundays = sorted(time.date() for time in map(parse_time, stored) if time)
-    wanted = set(stored_sundays[-MAX_RECENT_WEEKS:])
-    if redo is None:
-        edited = {day for day in stored_sundays if _is_edited(stored.get(str(day), ""), day, scope, handled)}
-        wanted = wanted.union(due) - edited
-        handled.add(_DIGESTED, [entries_key, *(keys[sunday] for sunday in due)])
-    else:
-        wanted |= set(stored_sundays).intersection(redo)
+    stored_sundays = _sundays_of(stored)
+    edited = {day for day in stored_sundays if _is_edited(stored.get(str(day), ""), day, scope, handled)}
+    wanted = {*stored_sundays[-MAX_RECENT_WEEKS:], *due} - edited
+    handled.add(_DIGESTED, [entries_key, *(keys[sunday] for sunday in due)])
     return _write(context, changes, folder, stored=stored, sundays=sorted(wanted), handled=handled)
+
+
+def redo_digest(context: Context, changes: Changes, sundays: Collection[date]) -> Step:
+    """After something was forgotten, rewrite the weeks that end on these days, edited or not. None is added."""
+    folder = _writable_folder(context)
+    stored = stored_weeks(folder) if folder else {}
+    wanted = [sunday for sunday in _sundays_of(stored) if sunday in sundays]
+    if not (folder and wanted):
+        return Step(StepName.DIGEST.value, {"weeks": 0})
+    context.indexes.keywords([folder.scope])
+    return _write(context, changes, folder, stored=stored, sundays=wanted, handled=HandledKeys(context.home.root))
+
+
+def _writable_folder(context: Context) -> Folder | None:
+    """The agent's folder, unless the caller may not write its digest now."""
+    scope = ScopeKind.AGENT.named(context.caller.agent)
+    folder = context.home.folders(scope)[0]
+    if scope not in context.access.all_writable or folder.onboarding:
+        return None
+    return folder
+
+
+def _sundays_of(stored: Weeks) -> list[date]:
+    return sorted(time.date() for time in map(parse_time, stored) if time)
 
 
 def _write(

@@ -208,6 +208,15 @@ def test_a_reader_that_holds_the_index_open_is_a_failure(told, monkeypatch):
     assert told.holding("zanzibar") == []
 
 
+@pytest.mark.parametrize("name", ["memory/loop.md", "DREAMS.md", "memory/dreaming/loop.md"])
+def test_a_link_that_loops_is_named_and_the_rest_is_forgotten(told, name):
+    link = told.workspace / name
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(link.name)
+    assert str(link) in told.cli("forget", "--query", "zanzibar", "--yes", code=1).stderr
+    assert told.holding("zanzibar") == []
+
+
 def test_the_work_grows_in_step_with_the_number_of_entries(home):
     def calls_to_forget_a_third_of(count):
         fields = {"logged": "2026-03-01T10:00:00+00:00", "status": "pending"}

@@ -12,12 +12,11 @@ from automemory.index.refresh import refresh
 from automemory.index.scrub import scrub
 from automemory.paths import state_folder
 from automemory.records import Kind, StepName
-from automemory.routine.digest import digest
+from automemory.routine.digest import redo_digest
 from automemory.routine.episode_log import episode_log
 from automemory.routine.index import index
 from automemory.routine.steps import attempt
 from automemory.state.changes import Changes
-from automemory.state.review_calls import ReviewCalls
 from automemory.text.dates import week_end
 from automemory.upkeep.forget.selection import ForgetSelection
 from automemory.upkeep.forget.unfinished import Loss
@@ -28,7 +27,8 @@ _PROBLEM_LOGS = ("hooks.log", "hooks.log.old", "service.log")
 def rewrite_summaries(context: Context, changes: Changes, losses: set[Loss]) -> list[str]:
     """Write the episodes and digests anew from what remains, and return the problems."""
     problems = []
-    for scope, of_scope in grouped(sorted(losses), lambda loss: loss.scope).items():
+    of_logs = sorted(loss for loss in losses if loss.kind in (Kind.LOG, Kind.NOTE))
+    for scope, of_scope in grouped(of_logs, lambda loss: loss.scope).items():
         log = episode_log(context, scope)
         for day, of_day in grouped(of_scope, lambda loss: loss.day).items():
             lost_messages = {loss.key for loss in of_day if loss.kind == Kind.LOG}
@@ -38,7 +38,7 @@ def rewrite_summaries(context: Context, changes: Changes, losses: set[Loss]) -> 
             except (OSError, AutomemoryError) as error:
                 problems.append(describe(error))
     weeks = {week_end(loss.day) for loss in losses}
-    problems += attempt(StepName.DIGEST.value, partial(digest, context, changes, weeks)).problems
+    problems += attempt(StepName.DIGEST.value, partial(redo_digest, context, changes, weeks)).problems
     return problems
 
 
@@ -51,23 +51,30 @@ def erase_quoted_problems(home: Path, agent: str, selection: ForgetSelection) ->
             kept = [line for line in lines if not selection.is_worded_in(line.decode(errors="replace"))]
             if kept != lines:
                 path.write_bytes(b"".join(kept))  # in place, since the service keeps its log open
+    if Path(state_folder(str(home)), "review").exists():
+        _erase_review_failure(home, agent, selection)
+
+
+def _erase_review_failure(home: Path, agent: str, selection: ForgetSelection) -> None:
+    from automemory.state.review_calls import ReviewCalls  # pydantic is slow to import.
+
     calls = ReviewCalls.load(home, agent)
     if selection.is_worded_in(calls.last_failure):
         calls.last_failure = "(forgotten)"
         calls.save(home, agent)
 
 
-def erase_from_indexes(context: Context, scopes: list[str], query: str) -> list[str]:
+def erase_from_indexes(context: Context, scopes: list[str]) -> list[str]:
     """Bring the indexes in step with the files, leave no byte of what they lose, and return the problems."""
-    keywords = context.indexes.keywords(sorted({*context.access.all_writable, *scopes}))
+    keywords = context.indexes.keywords(scopes)
     # A line that was deleted by hand in any other scope stays in the index until that scope is next searched.
-    others = set(keywords.scopes()).intersection(context.home.scopes()).difference(context.access.all_writable, scopes)
-    refresh(keywords, context.home, sorted(others))
-    # With no time to embed, the step only drops the stale vectors, if this process can open the store.
-    attempt(StepName.INDEX.value, partial(index, context, seconds=0))
+    refresh(keywords, context.home, sorted(set(keywords.scopes()).difference(scopes)))
+    if context.settings.embedding.provider != "none":
+        # With no time to embed, the step only drops the stale vectors, if this process can open the store.
+        attempt(StepName.INDEX.value, partial(index, context, seconds=0))
     folder = context.home.data_folder / "index"
     try:
-        scrub(keywords.database, folder / "index.sqlite", query)
+        scrub(keywords.database, folder / "index.sqlite")
         (folder / "index.sqlite.damaged").unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             shutil.rmtree(folder / "chroma.damaged")

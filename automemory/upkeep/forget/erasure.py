@@ -12,6 +12,7 @@ from automemory.home.folders import DIGESTS, log_day
 from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.episodes import BETWEEN_SUBJECTS, Episode, episodes_in
+from automemory.markdown.stretches import stretches
 from automemory.records import WRONG_SECTIONS, Kind, Role
 from automemory.upkeep.forget.matching import comparable
 from automemory.upkeep.forget.places import Place
@@ -34,10 +35,22 @@ class Cut(NamedTuple):
     text: str
     keys: tuple[str, ...] = ()  # the messages that the text came from
     record: str = ""  # the id of the entry or the message, if the cut takes one whole
+    day: date | None = None  # on which that entry was logged
 
 
 def cuts_in(place: Place, text: str, selection: ForgetSelection) -> list[Cut]:
     """What is to be cut from a file's text, in order."""
+    if not (selection.query and place.folder.entry_kind(place.path)):
+        return _cuts_in_whole(place, text, selection)
+    cuts = []
+    for stretch in stretches(text):  # Reading an entry is slow, and a query concerns few.
+        if selection.concerns(stretch.text.encode()):
+            found = _cuts_in_whole(place, stretch.text, selection)
+            cuts += [cut._replace(start=cut.start + stretch.start, end=cut.end + stretch.start) for cut in found]
+    return cuts
+
+
+def _cuts_in_whole(place: Place, text: str, selection: ForgetSelection) -> list[Cut]:
     folder, path = place
     lines = bare_lines(text)
     usual_kind = folder.entry_kind(path)
@@ -69,7 +82,8 @@ def without(place: Place, text: str, cuts: list[Cut]) -> str:
         if is_block and start > 0 and not lines[start - 1].strip():
             start -= 1  # The blank line that set the block apart goes with it.
         lines[start : cut.end] = [""] * (cut.end - start)
-    _renew_headings(lines, before, _messages_in(place, bare_lines(text)))
+    if not place.folder.entry_kind(place.path):
+        _renew_headings(lines, before, _messages_in(place, bare_lines(text)))
     return bom + "".join(lines)
 
 
@@ -84,7 +98,9 @@ def _entry_cuts(entries: list[Entry], lines: list[str], selection: ForgetSelecti
     """A selected entry goes whole. Any other loses only the sections that quote what is forgotten."""
     for entry in entries:
         if _is_selected(entry, selection):
-            yield Cut(entry.span.start, entry.span.end, entry.kind, entry.text, keys=tuple(entry.keys), record=entry.id)
+            span = entry.span
+            day = entry.time.astimezone().date() if entry.time else None
+            yield Cut(span.start, span.end, entry.kind, entry.text, keys=tuple(entry.keys), record=entry.id, day=day)
         elif selection.quotes and entry.fields.get("format") == edits.FORMAT:
             yield from _quotation_cuts(entry, lines, selection)
 
@@ -147,7 +163,7 @@ def _heading_cuts(lines: list[str], cuts: list[Cut], day: date | None, selection
     renewed = {bisect_right(headings, cut.start) - 1 for cut in cuts if cut.kind == Kind.LOG}
     found = []
     for position, number in enumerate(headings):
-        keywords = lines[number].partition(_OUR_MARKER)[0][len(_HEADING_START) :].strip()
+        keywords = lines[number].partition("<!--")[0][len(_HEADING_START) :].strip()
         if position not in renewed and selection.selects(keywords, day):
             found.append(Cut(start=number, end=number + 1, kind=Kind.NOTE.value, text=keywords))
     return found

@@ -3,8 +3,9 @@
 A crash may come at any point. So what can only be learned from the text is used or noted before the text goes.
 """
 
+import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.external.links import all_links
 from automemory.home.folders import log_day
+from automemory.home.walk import Skipped
+from automemory.index.removal import index_removal
 from automemory.index.rows import Row
 from automemory.records import Kind
 from automemory.routine.capture import capture
@@ -24,7 +27,7 @@ from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.browse import find_any
 from automemory.upkeep.forget import copies, remains
-from automemory.upkeep.forget.erasure import cuts_in, without
+from automemory.upkeep.forget.erasure import Cut, cuts_in, without
 from automemory.upkeep.forget.matching import comparable
 from automemory.upkeep.forget.places import Place, half_written, places_in
 from automemory.upkeep.forget.plan import FilePlan, plan, record_marks
@@ -78,7 +81,10 @@ def forget(
 
 def remove_selected(context: Context, changes: Changes, selection: ForgetSelection, scopes: list[str]) -> list[Removal]:
     """Take a selection out of the files of these scopes, and out of every copy. It finishes earlier calls' work too."""
-    places = places_in(context.home, scopes, context.problems)
+    skipped = Skipped(context.problems)
+    places = places_in(context.home, scopes, skipped)
+    for link in skipped.links if context.caller.private else []:
+        context.notify(f"Not searched: {link}")
     planned = plan(places, selection, context.problems)
     wanted = [file for file in planned if file.cuts]
     unfinished = Unfinished.load(context.home.root, context.caller)
@@ -122,14 +128,14 @@ def _carry_out(
     with _noting_failure(problems):
         copies.erase_quoted_problems(home, caller.agent, selection)
 
-    erased = _erase_files(changes, selection, wanted, problems)
+    erased = _erase_files(context, changes, selection, wanted, problems)
     foreseen = {file.place: file.cuts for file in wanted}
     if unforeseen := [file for file in erased if file.cuts != foreseen[file.place]]:  # Another program has written.
         _note_intent(context, selection, unforeseen, unfinished)
 
-    if unfinished.records or unfinished.losses or erased:
+    if unfinished.losses:
         problems += copies.rewrite_summaries(context, changes, unfinished.losses)
-    problems += copies.erase_from_indexes(context, scopes, selection.query)
+    problems += copies.erase_from_indexes(context, scopes)
     context.problems += problems
     if not problems:
         unfinished.finish(home, caller)
@@ -202,7 +208,7 @@ def _withhold(context: Context, selection: ForgetSelection, keys: set[str]) -> N
 
 
 def _erase_files(
-    changes: Changes, selection: ForgetSelection, wanted: list[FilePlan], problems: list[str]
+    context: Context, changes: Changes, selection: ForgetSelection, wanted: list[FilePlan], problems: list[str]
 ) -> list[FilePlan]:
     """The records that were named go last, since a second call learns from them what else is to go."""
 
@@ -213,19 +219,24 @@ def _erase_files(
     erased = []
     for file in sorted(wanted, key=turn):
         with _noting_failure(problems):
-            erased.append(_erase_file(file.place, changes, selection))
+            erased.append(_erase_file(context, file.place, changes, selection))
     return erased
 
 
-def _erase_file(place: Place, changes: Changes, selection: ForgetSelection) -> FilePlan:
-    erased = FilePlan(place, [])
+def _erase_file(context: Context, place: Place, changes: Changes, selection: ForgetSelection) -> FilePlan:
+    before = ""
+    cuts: list[Cut] = []
 
     def edit(text: str) -> str:
-        erased.cuts[:] = cuts_in(place, text, selection)
-        return without(place, text, erased.cuts)
+        nonlocal before, cuts
+        before, cuts = text, cuts_in(place, text, selection)
+        return without(place, text, cuts)
 
     changes.rewrite(Path(place.path), edit)
-    return erased
+    if place.folder.entry_kind(place.path):
+        with suppress(sqlite3.Error):  # This only saves time, and a failure comes up again in the scrub.
+            index_removal(context.indexes.stored_keywords, place.folder.scope, place.path, before)
+    return FilePlan(place, cuts)
 
 
 def _tell_what_stays(context: Context, selection: ForgetSelection, scopes: list[str], places: list[Place]) -> None:

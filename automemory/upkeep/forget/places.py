@@ -9,7 +9,7 @@ from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.home.home import Home
-from automemory.home.walk import Skipped
+from automemory.home.walk import Skipped, walk
 from automemory.markdown.suggestion_folder import SuggestionFolder
 from automemory.scopes import ScopeKind
 
@@ -23,15 +23,15 @@ class Place(NamedTuple):
     path: str
 
 
-def places_in(home: Home, scopes: Iterable[str], problems: list[str]) -> list[Place]:
-    """The files of these scopes that may be edited. A folder that cannot be listed is added to `problems`."""
+def places_in(home: Home, scopes: Iterable[str], skipped: Skipped) -> list[Place]:
+    """The files of these scopes that may be edited. What cannot be listed is noted in `skipped`."""
     places = []
     for scope in scopes:
         for folder in home.folders(scope):
             try:
-                places += [Place(folder, path) for path in sorted(_files_in(folder, Skipped(problems)))]
+                places += [Place(folder, path) for path in sorted(_files_in(folder, skipped))]
             except (OSError, AutomemoryError) as error:
-                problems.append(describe(error))
+                skipped.problems.append(describe(error))
         suggestions = SuggestionFolder.of(home.root, scope)
         places.append(Place(suggestions, str(suggestions.path)))
     return places
@@ -57,5 +57,5 @@ def _files_in(folder: Folder, skipped: Skipped) -> set[str]:
     if ScopeKind.AGENT.includes(folder.scope):
         # The host copies our log lines into notes of its own, which we do not index.
         paths.update(str(folder.root / name) for name in _HOST_NOTES)
-        paths.update(map(str, folder.memory.glob("dreaming/**/*.md")))
+        paths.update(walk(f"{folder.memory}/dreaming", (".md",), skipped))
     return paths

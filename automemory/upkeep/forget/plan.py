@@ -27,12 +27,12 @@ class FilePlan(NamedTuple):
 
     @property
     def losses(self) -> set[Loss]:
-        """What the file's day loses, if it has a day."""
-        day = log_day(self.place.path)
-        if day is None:
-            return set()
-        scope = self.place.folder.scope
-        return {Loss(scope, day, cut.kind, key) for cut in self.cuts for key in cut.keys or [""]}
+        """What each day loses with these cuts."""
+        losses = set()
+        for cut in self.cuts:
+            if day := cut.day or log_day(self.place.path):
+                losses |= {Loss(self.place.folder.scope, day, cut.kind, key) for key in cut.keys or [""]}
+        return losses
 
 
 def plan(places: list[Place], selection: ForgetSelection, problems: list[str]) -> list[FilePlan]:

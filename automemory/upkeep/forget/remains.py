@@ -8,6 +8,7 @@ from pathlib import Path
 from automemory.errors import AutomemoryError
 from automemory.home.folders import log_day
 from automemory.home.home import Home
+from automemory.home.walk import Skipped
 from automemory.markdown.suggestion_folder import scopes_with_suggestions
 from automemory.scopes import Scope, ScopeKind
 from automemory.state.registered_transcripts import registered_transcripts
@@ -41,7 +42,7 @@ def in_other_scopes(home: Home, agent: str, searched: list[str], selection: Forg
     holding = set()
     for scope in dict.fromkeys([*home.scopes(), *scopes_with_suggestions(home.root)]):
         with suppress(OSError, AutomemoryError):  # Whoever uses that scope is told of its problems.
-            places = [] if scope in searched else places_in(home, [scope], problems=[])
+            places = [] if scope in searched else places_in(home, [scope], Skipped())
             if any(_holds(place.path, selection) for place in places):
                 holding.add(scope)
                 yield f"Not removed: {scope} holds the text too. {_how_to_reach(scope)}"
@@ -60,7 +61,8 @@ def _in_documents(home: Home, scope: str, selection: ForgetSelection) -> Iterato
     if not ScopeKind.BASE.includes(scope):
         return
     [folder] = home.folders(scope)
-    paths = [path for path in sorted(folder.files()) if not folder.entry_kind(path) and _holds(path, selection)]
+    documents = [path for path in folder.files(skipped=Skipped()) if not folder.entry_kind(path)]
+    paths = [path for path in sorted(documents) if _holds(path, selection)]
     if paths:
         yield f"Not removed: the documents of {scope} are never edited, and the text is in {_some(paths)}."
 

@@ -103,9 +103,11 @@ class ForgetSelection:
         """A file's text, or None if there is a query and the file lacks it."""
         data = files.read_bytes(path)
         text = files.decode(data, path)
-        if self._sieve.passes(data) and self.may_concern(text):
-            return text
-        return None
+        return text if self.concerns(data) else None
+
+    def concerns(self, data: bytes) -> bool:
+        """As `may_concern`, for UTF-8. It is far quicker where the answer is no."""
+        return not self.query or (self._sieve.passes(data) and self.may_concern(data.decode()))
 
     @cached_property
     def _sieve(self) -> Sieve:

@@ -1,42 +1,46 @@
 """What a `forget` has set out to do, so that the next can finish it after a crash. It holds no text."""
 
+import json
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-from pydantic import BaseModel, ValidationError
+from typing import NamedTuple
 
 from automemory.home import files
 from automemory.records import Caller
 from automemory.text.plain import short_hash
 
+VERSION = 1
+
 
 class Loss(NamedTuple):
-    """A message or an episode that a day loses, after which the day's episodes and its digest are written anew."""
+    """Something that a day loses, after which the day's episodes and its week's digest are written anew."""
 
     scope: str
     day: date
-    kind: str  # that of a log line for a message, and that of a note for anything else
-    key: str  # empty for a line of a note
+    kind: str  # An episode has the kind of a note.
+    key: str  # of the message, or of the episode; empty if there is none
 
 
-class Unfinished(BaseModel):
+@dataclass
+class Unfinished:
     """The names of the fields are stored, and so is their order in a `Loss`."""
 
-    version: Literal[1] = 1
-    named: set[str] = set()  # the ids that were asked for
-    records: set[str] = set()  # the ids of the entries and messages that go with them
-    keys: set[str] = set()  # those of the messages behind them
-    losses: set[Loss] = set()
+    named: set[str] = field(default_factory=set)  # the ids that were asked for
+    records: set[str] = field(default_factory=set)  # the ids of the entries and messages that go with them
+    keys: set[str] = field(default_factory=set)  # those of the messages behind them
+    losses: set[Loss] = field(default_factory=set)
 
     @classmethod
     def load(cls, home: Path, caller: Caller) -> "Unfinished | None":
         """What this caller's earlier calls have left to do, or None if they all finished."""
         try:
-            return cls.model_validate_json(_path(home, caller).read_bytes())
+            stored = json.loads(_path(home, caller).read_bytes())
+            losses = {Loss(scope, date.fromisoformat(day), kind, key) for scope, day, kind, key in stored["losses"]}
+            return cls(set(stored["named"]), set(stored["records"]), set(stored["keys"]), losses)
         except FileNotFoundError:
             return None
-        except ValidationError:  # The index can still be scrubbed.
+        except (ValueError, KeyError, TypeError):  # It is damaged, but the index can still be scrubbed.
             return cls()
 
     def names(self, typed_id: str) -> bool:
@@ -46,7 +50,8 @@ class Unfinished(BaseModel):
 
     def save(self, home: Path, caller: Caller) -> None:
         """Store this in place of what was left to do before."""
-        files.replace(_path(home, caller), self.model_dump_json().encode())
+        stored = {"version": VERSION, **{name: sorted(values) for name, values in vars(self).items()}}
+        files.replace(_path(home, caller), json.dumps(stored, default=date.isoformat).encode())
 
     def finish(self, home: Path, caller: Caller) -> None:
         """Note that nothing is left to do."""
