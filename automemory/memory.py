@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from automemory.capture.review.queue import Said
     from automemory.hosts.plan import Action
     from automemory.hosts.protocol import Host
+    from automemory.index.shared_keywords import SharedKeywords
     from automemory.prompt.profile import Profile as Profile
     from automemory.prompt.trial import Trial as Trial
     from automemory.prompt.turn import PreparedTurn
@@ -719,6 +720,10 @@ class Memory:
     def keep_store_open(self, stores: OpenStores) -> None:
         """Leave the vector store open after this memory is closed, until `stores` is."""
         stores.hold(self._context.home.root, self.settings.vectors)
+
+    def share_keywords(self, shared: SharedKeywords, asked_at: float) -> None:
+        """Read the keyword index together with a server's other requests. `asked_at` is by `time.monotonic`."""
+        self._context.indexes.share_keywords(shared, asked_at)
 
     def search_conversation(self, session: str, query: str, limit: int) -> builtins.list[Record]:
         """The best messages of one conversation."""

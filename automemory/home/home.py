@@ -25,6 +25,7 @@ class Home:
         self.messages_folder = self.data_folder / MESSAGES
         self.config = Config(root, environ, parent)
         self.openclaw_config = OpenClaw(root, environ)
+        self.is_team = parent is not None
         self._parent = parent
 
     def reloaded(self) -> "Home":

@@ -1,5 +1,6 @@
 """The routes of TencentDB Agent Memory's protocol. Their docstrings are shown at `/docs`."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -28,25 +29,25 @@ async def health() -> Data:
 @router.post("/v2/conversation/search")
 async def search_conversations(request: Request, body: Search) -> JSONResponse:
     """The messages and entries of all the team's agents."""
-    return await _respond(request, partial(answers.search_conversations, body), ScopeKind.AGENT)
+    return await _read(request, partial(answers.search_conversations, body), ScopeKind.AGENT)
 
 
 @router.post("/v3/skill/search")
 async def search_skills(request: Request, body: Search) -> JSONResponse:
     """The knowledge base `skills`, one item to a skill."""
-    return await _respond(request, partial(answers.search_skills, body), ScopeKind.BASE)
+    return await _read(request, partial(answers.search_skills, body), ScopeKind.BASE)
 
 
 @router.post("/v3/wiki/search")
 async def search_wiki(request: Request, body: WikiSearch) -> JSONResponse:
     """The knowledge base that `wiki_id` names, or `wiki`."""
-    return await _respond(request, partial(answers.search_wiki, body), ScopeKind.BASE)
+    return await _read(request, partial(answers.search_wiki, body), ScopeKind.BASE)
 
 
 @router.post("/v3/code-graph/search")
 async def search_code(request: Request, body: CodeSearch) -> JSONResponse:
     """A symbol in the knowledge base that `code_graph_id` names, or `code`. Other words are searched for."""
-    return await _respond(request, partial(answers.search_code, body), ScopeKind.BASE)
+    return await _read(request, partial(answers.search_code, body), ScopeKind.BASE)
 
 
 @router.post("/api/v1/chat-memory/import")
@@ -64,19 +65,19 @@ async def add_messages(request: Request, body: Add) -> JSONResponse:
 @router.post("/v3/conversation/search")
 async def search_in_conversation(request: Request, body: ConversationSearch) -> JSONResponse:
     """The messages and entries of all the team's agents or, with `session_id`, the messages of one conversation."""
-    return await _respond(request, partial(answers.search_in_conversation, body), ScopeKind.AGENT)
+    return await _read(request, partial(answers.search_in_conversation, body), ScopeKind.AGENT)
 
 
 @router.post("/v3/atomic/search")
 async def search_memories(request: Request, body: MemorySearch) -> JSONResponse:
     """What the team knows that bears on a prompt, which is often nothing."""
-    return await _respond(request, partial(answers.search_memories, body), ScopeKind.AGENT)
+    return await _read(request, partial(answers.search_memories, body), ScopeKind.AGENT)
 
 
 @router.post("/v3/core/read")
 async def read_persona(request: Request) -> JSONResponse:
     """The profile of the key's agent. The rules that other agents were given are not in it."""
-    return await _respond(request, answers.read_persona, ScopeKind.GLOBAL)
+    return await _read(request, answers.read_persona, ScopeKind.GLOBAL)
 
 
 @router.post("/v3/scenario/ls")
@@ -95,6 +96,19 @@ async def _capture(request: Request, capture: Callable[[Memory], Data]) -> JSONR
         return data
 
     return await _respond(request, capture_and_index, ScopeKind.AGENT, request.app.state.import_threads)
+
+
+async def _read(request: Request, answer: Callable[[Memory], Data], reading: ScopeKind) -> JSONResponse:
+    key: Key = request.scope["key"]
+    jobs: Jobs = request.app.state.jobs
+    shared_keywords = jobs.keywords[key.team]
+    asked_at = time.monotonic()
+
+    def answer_with_others(memory: Memory) -> Data:
+        memory.share_keywords(shared_keywords, asked_at)
+        return answer(memory)
+
+    return await _respond(request, answer_with_others, reading)
 
 
 async def _respond(

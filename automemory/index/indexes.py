@@ -1,6 +1,7 @@
 """The keyword index and the vector index of one call, each opened when it is first needed."""
 
 import sqlite3
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
@@ -10,7 +11,8 @@ from automemory.errors import AutomemoryError, UnavailableError, describe
 from automemory.home.home import Home
 from automemory.index import damage, database
 from automemory.index.keywords import KeywordIndex
-from automemory.index.refresh import refresh, refresh_entries
+from automemory.index.refresh import Refreshed, refresh, refresh_entries
+from automemory.index.shared_keywords import Look, SharedKeywords
 
 if TYPE_CHECKING:
     from automemory.embedding.embedders import Embedder
@@ -53,6 +55,13 @@ class Indexes:
         self._entries_in_step: dict[frozenset[str], list[str]] = {}
         self._embedders: dict[bool, Embedder] = {}  # by `may_wait`
         self._shared_store: SharedStore | None = None
+        self._shared_keywords: SharedKeywords | None = None
+        self._asked_at = 0.0
+
+    def share_keywords(self, shared: SharedKeywords, asked_at: float) -> None:
+        """Use a server's connections, and its looks at the files since `asked_at`. The call must only read."""
+        self._shared_keywords = shared
+        self._asked_at = asked_at
 
     @property
     def stored_keywords(self) -> KeywordIndex:
@@ -68,7 +77,7 @@ class Indexes:
         if key in self._in_step:
             self._note_problems(self._in_step[key])
             return self.stored_keywords
-        result = refresh(self.stored_keywords, self._home, scopes, seconds)
+        result = self._refresh(scopes, seconds)
         self._note_problems(result.problems)
         if result.unfinished:
             self._notify("Older files are not indexed yet; `automemory index` finishes that.")
@@ -119,12 +128,16 @@ class Indexes:
     def handover(self, may_wait: bool) -> "Handover":
         """That index together with its successor, if the model is changing. Raises UnavailableError."""
         from automemory.index.vectors.handover import open_handover
+        from automemory.index.vectors.together import AgentsTogether
 
+        store = self.shared_store.store()
+        if self._home.is_team and self._settings.vectors.store != "qdrant":  # Qdrant searches all scopes at once.
+            store = AgentsTogether(store)
         agent_table = self._home.config.agents.get(self._agent, {})
         has_own_vectors = "embedding" in agent_table or "vectors" in agent_table
         return open_handover(
             self.stored_keywords.database,
-            self.shared_store.store(),
+            store,
             owner=self._agent if has_own_vectors else "",
             settings=self._settings.embedding,
             base=self._home.data_folder,
@@ -150,6 +163,17 @@ class Indexes:
             self._shared_store.release()
         self._shared_store = None
 
+    def _refresh(self, scopes: list[str], seconds: float | None) -> Refreshed:
+        index = self.stored_keywords
+        shared = self._shared_keywords
+        if shared and (look := shared.look_since(self._asked_at, frozenset(scopes))):
+            return Refreshed(changed=0, problems=look.problems)
+        began = time.monotonic()
+        result = refresh(index, self._home, scopes, seconds)
+        if shared and not result.unfinished:
+            shared.note_look(index.database, frozenset(scopes), Look(began, result.problems))
+        return result
+
     def _note_problems(self, problems: list[str]) -> None:
         for problem in problems:
             if problem not in self._problems:
@@ -162,6 +186,8 @@ class Indexes:
             if not self._is_due_to_damage(error):
                 raise
             self._close_keywords()
+            if self._shared_keywords:
+                self._shared_keywords.close()
             damage.set_aside(self._path)
             self._notify(f"The index was damaged ({error}). It is being rebuilt from the Markdown.")
             return work()
@@ -188,15 +214,18 @@ class Indexes:
         return make_embedder(settings, folder, announce_download, None)
 
     def _close_keywords(self) -> None:
-        if self._keywords:
+        if self._keywords and self._shared_keywords:
+            self._shared_keywords.give_back(self._keywords.database)
+        elif self._keywords:
             self._keywords.database.close()
         self._keywords = None
         self._in_step.clear()
         self._entries_in_step.clear()
 
     def _open_database(self) -> sqlite3.Connection:
+        connect = self._shared_keywords.borrow if self._shared_keywords else database.connect
         try:
-            connection = database.connect(self._path)
+            connection = connect(self._path)
         except (OSError, sqlite3.Error) as error:
             if isinstance(error, sqlite3.Error) and (damage.is_damage(error) or damage.is_busy(error)):
                 raise

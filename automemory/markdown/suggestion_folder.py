@@ -1,8 +1,11 @@
 """Where suggestions are kept: outside the workspaces, in a file for each scope, in the format of entries."""
 
+import os
 import re
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -17,6 +20,7 @@ from automemory.text.dates import parse_time
 _SUGGESTED_AT = re.compile(rb"Suggested-At[*: ]+([^\r\n]+)")
 
 _SCORE_AND_KEYS = r"(?m)^- Suggestion-Score: ([01]\.\d+)\n(?:- .*\n){0,8}?- Keys: (.*)"
+_CACHED_SCANS = 8
 
 
 class SuggestionFolder(Folder):
@@ -72,15 +76,27 @@ def scopes_with_suggestions(home: Path) -> list[str]:
     return scopes
 
 
-def suggested_messages(home: Path, scopes: list[str]) -> dict[str, float]:
-    """The score of each suggestion in these scopes, by the keys of the messages that said it.
+def suggested_messages(home: Path, scopes: list[str]) -> Mapping[str, float]:
+    """The score of each suggestion in these scopes, highest first, by the keys of the messages that said it.
 
-    Recall asks on every turn, so this only scans for two fields. `review` reports a file that cannot be read.
+    Recall asks on every turn, so this only scans for two fields, and a server only when a file has changed. `review`
+    reports a file that cannot be read.
     """
+    stamps = set()
+    with suppress(OSError):
+        for file in os.scandir(suggestions_root(home)):
+            with suppress(OSError):
+                status = file.stat()
+                stamps.add((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _scan_scores(home, frozenset(scopes), frozenset(stamps))
+
+
+@lru_cache(maxsize=_CACHED_SCANS)
+def _scan_scores(home: Path, scopes: frozenset[str], _stamps: Hashable) -> Mapping[str, float]:
     scores: dict[str, float] = {}
-    for scope in scopes:
+    for scope in sorted(scopes):
         with suppress(OSError):
             text = SuggestionFolder.of(home, scope).path.read_text("utf-8", "replace")
             for score, keys in re.findall(_SCORE_AND_KEYS, text):
                 scores |= dict.fromkeys(keys.split(), float(score))
-    return scores
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))

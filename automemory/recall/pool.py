@@ -1,6 +1,7 @@
 """Gathers the few hundred rows that could answer a query, so that ranking costs the same in any store."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from math import log
 from typing import NamedTuple, Protocol
 
@@ -14,6 +15,7 @@ RETELLING_SECONDS = 7 * SECONDS_PER_DAY  # People tell of a day in the week afte
 # A seed is a row that a search found. The pool holds the seeds and their neighbours.
 SEEDS_BY_VECTOR = 25
 _SEEDS_AMONG_THE_FEW = 5  # of the entries, and of the suggestions
+_MAX_COMPARED_SUGGESTIONS = 1000  # A hub reads those of many agents, and compares only the likeliest.
 _SEEDS_BY_DATE = 25
 _MIN_SEEDS_BY_KEYWORD = 50
 _KEYWORD_SEEDS_PER_HIT = 2
@@ -81,7 +83,8 @@ def gather(
     if meaning:  # This comes last, since another thread is still working it out.
         rows |= _with_neighbours(index.with_vectors(meaning.nearest(), scopes), index)
         closest_entries = meaning.nearest_among(entry_vectors, _SEEDS_AMONG_THE_FEW)
-        closest_suggested = meaning.nearest_among(index.message_vectors(suggested or (), scopes), _SEEDS_AMONG_THE_FEW)
+        suggested_vectors = index.message_vectors(islice(suggested or (), _MAX_COMPARED_SUGGESTIONS), scopes)
+        closest_suggested = meaning.nearest_among(suggested_vectors, _SEEDS_AMONG_THE_FEW)
         for row in index.entries_with_vectors(closest_entries, scopes) + index.with_vectors(closest_suggested, scopes):
             rows[row.row] = row
         vector_keys = {row.vector for row in rows.values()}
