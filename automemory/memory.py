@@ -166,6 +166,10 @@ class Memory:
         """Compare the files with the index only once. This is for a caller that reads several things, and closes."""
         self._context.indexes.looks_once = True
 
+    def trust_archives(self) -> None:
+        """Do not compare the archived logs with the index. This is for a server that watches them for changes."""
+        self._context.indexes.checks_archives = False
+
     def can_read(self, scope: str) -> bool:
         """Whether this caller reads a scope without naming it."""
         return scope in self._context.access.readable()

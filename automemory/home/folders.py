@@ -66,6 +66,13 @@ class Folder(NamedTuple):
         return self.root / ".learnings" / "archive" / "ERRORS.md"
 
     @property
+    def log_archives(self) -> list[str]:
+        """The folders that old daily logs and messages move to. Most files of an old home are in these."""
+        if self.messages is None:
+            return []
+        return [f"{self.memory}/{ARCHIVE}", f"{self.messages}/{ARCHIVE}"]
+
+    @property
     def onboarding(self) -> bool:
         """Whether creating `memory/` or MEMORY.md would make the host skip its first-run conversation."""
         has_memory = self.memory.exists() or (self.root / "MEMORY.md").exists()

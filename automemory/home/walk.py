@@ -1,7 +1,7 @@
 """Lists the files under a folder. One link or folder that cannot be opened does not hide the others."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from automemory.errors import describe
 
@@ -13,7 +13,9 @@ _SKIPPED_PREFIXES = (".", "~$")  # hidden files, and the lock files of Word
 class Skipped:
     """What a walk has passed over, each as a sentence."""
 
-    def __init__(self, problems: list[str] | None = None) -> None:
+    def __init__(self, problems: list[str] | None = None, unwanted: Container[str] = ()) -> None:
+        """The walk stays out of the `unwanted` folders, and says nothing of them."""
+        self.unwanted = unwanted
         self.problems = [] if problems is None else problems  # what could not be opened
         self.links: list[str] = []  # those that lead to a folder, or nowhere
 
@@ -28,7 +30,7 @@ def walk(folder: str, endings: tuple[str, ...], skipped: Skipped | None, deep: b
             continue
         has_ending = child.name.lower().endswith(endings)
         if child.is_dir(follow_symlinks=False):
-            if deep:
+            if deep and not (skipped and child.path in skipped.unwanted):
                 yield from walk(child.path, endings, skipped)
         elif has_ending:
             if is_file(child, skipped):

@@ -42,6 +42,7 @@ class Indexes:
         """Files that cannot be read are added to `problems`. A `dry_run` works on a copy in memory."""
         self.uses_vectors = uses_vectors  # whether this process may load the model and open the vector store
         self.looks_once = False  # whether the files are compared with the index only once, and not for each call
+        self.checks_archives = True  # whether that includes the archived logs
         self._home = home
         self._agent = agent
         self._settings = home.config.settings(agent)
@@ -90,7 +91,7 @@ class Indexes:
         key = frozenset(scopes)
         problems = self._entries_in_step.get(key)
         if problems is None:
-            problems = refresh_entries(self.stored_keywords, self._home, scopes)
+            problems = refresh_entries(self.stored_keywords, self._home, scopes, archives=self.checks_archives)
         if self.looks_once:
             self._entries_in_step[key] = problems
         self._note_problems(problems)
@@ -169,7 +170,7 @@ class Indexes:
         if shared and (look := shared.look_since(self._asked_at, frozenset(scopes))):
             return Refreshed(changed=0, problems=look.problems)
         began = time.monotonic()
-        result = refresh(index, self._home, scopes, seconds)
+        result = refresh(index, self._home, scopes, seconds, archives=self.checks_archives)
         if shared and not result.unfinished:
             shared.note_look(index.database, frozenset(scopes), Look(began, result.problems))
         return result

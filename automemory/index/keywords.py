@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from automemory.index.damage import WrongSchemaError
 from automemory.index.rows import Row
@@ -18,6 +18,7 @@ _INSERT_RECORD = f"INSERT INTO records VALUES ({', '.join('?' * len(Row._fields)
 _ROW_BITS = 32
 _ROWS_PER_SCOPE = 1 << _ROW_BITS
 _MIN_LINES_OF_SPEAKER = 3
+_LAST_CHARACTER = "\U0010ffff"
 
 
 class FileState(NamedTuple):
@@ -42,21 +43,20 @@ class KeywordIndex:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
-    def files(self, scope: str) -> dict[str, FileState]:
-        """The state of each indexed file of a scope, by its path."""
-        rows = self.database.execute("SELECT path, stamp, hash, problem FROM files WHERE scope = ?", (scope,))
+    def files(self, scope: str, outside: Sequence[str] = ()) -> dict[str, FileState]:
+        """The state of each indexed file of a scope, by its path, without those in the folders `outside`."""
+        rows = self._of_files("path, stamp, hash, problem", scope, outside)
         return {path: FileState(stamp, digest, problem) for path, stamp, digest, problem in rows}
 
-    def stamps(self, scope: str) -> dict[str, str | None]:
-        """The stamp of each indexed file of a scope, or None if it has a problem. This is quicker than `files`."""
-        query = "SELECT path, CASE WHEN problem IS NULL THEN stamp END FROM files WHERE scope = ?"
-        return dict(self.database.execute(query, (scope,)))
+    def stamps(self, scope: str, outside: Sequence[str] = ()) -> dict[str, str | None]:
+        """The stamp of each of those files, or None if it has a problem. This is quicker than `files`."""
+        return dict(self._of_files("path, CASE WHEN problem IS NULL THEN stamp END", scope, outside))
 
-    def undated_files(self, scope: str) -> dict[str, FileState]:
+    def undated_files(self, scope: str, outside: Sequence[str] = ()) -> dict[str, FileState]:
         """As `files`, without the many whose name is a day."""
         is_dated = "path GLOB '*/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].md' AND path NOT GLOB '*/.learnings/*'"
-        query = f"SELECT path, stamp, hash, problem FROM files WHERE scope = ? AND NOT ({is_dated})"
-        return {path: FileState(*state) for path, *state in self.database.execute(query, (scope,))}
+        rows = self._of_files("path, stamp, hash, problem", scope, outside, condition=f"NOT ({is_dated})")
+        return {path: FileState(*state) for path, *state in rows}
 
     def scopes(self) -> list[str]:
         """The scopes that have indexed files."""
@@ -118,7 +118,7 @@ class KeywordIndex:
 
     def size(self, scopes: Sequence[str]) -> int:
         """How many records these scopes hold."""
-        return self._count(f"SELECT total(records) FROM files WHERE scope {_IN_LIST}", json.dumps(scopes))
+        return self._count(f"SELECT total(size) FROM scopes WHERE scope {_IN_LIST}", json.dumps(scopes))
 
     def unembedded(self, scopes: Sequence[str]) -> int:
         """How many records of these scopes have a vector in no store."""
@@ -302,11 +302,21 @@ class KeywordIndex:
         summary = "SELECT ?1, ?2, ?3, ?4, ?5, count(*), max(epoch) FROM records WHERE scope = ?1 AND path = ?2"
         self.database.execute(f"REPLACE INTO files {summary}", (scope, path, *state))
 
+    def _of_files(self, columns: str, scope: str, outside: Sequence[str], condition: str = "true") -> Iterator[Any]:
+        """Reads only the ranges of paths between the folders `outside`."""
+        query = f"SELECT {columns} FROM files WHERE scope = ? AND path >= ? AND path < ? AND {condition}"
+        start = ""
+        for folder in sorted(f"{folder}/" for folder in outside):
+            yield from self.database.execute(query, (scope, start, folder))
+            start = folder + _LAST_CHARACTER
+        yield from self.database.execute(query, (scope, start, _LAST_CHARACTER))
+
     def _delete_rows(self, scope: str, rows: list[Row]) -> None:
         self.database.executemany(
             "INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", [(row.row, row.terms) for row in rows]
         )
         self.database.executemany("DELETE FROM records WHERE row = ?", [(row.row,) for row in rows])
+        self.database.execute("UPDATE scopes SET size = size - ? WHERE scope = ?", (len(rows), scope))
         # The same text may be elsewhere, or come back in another file, so its vector is not removed yet.
         self.database.executemany(
             "UPDATE stored SET doubtful = 1 WHERE key = ? AND scope = ?", [(row.vector, scope) for row in rows]
@@ -314,6 +324,7 @@ class KeywordIndex:
 
     def _insert_rows(self, scope: str, rows: list[Row]) -> None:
         self.database.execute("INSERT OR IGNORE INTO scopes (scope) VALUES (?)", (scope,))
+        self.database.execute("UPDATE scopes SET size = size + ? WHERE scope = ?", (len(rows), scope))
         numbered = list(enumerate(rows, self._next_row_number(scope)))
         self.database.executemany(_INSERT_RECORD, [(number, *row.content) for number, row in numbered])
         self.database.executemany(

@@ -33,18 +33,21 @@ class _Listing(NamedTuple):
 
     folders: dict[str, Folder]
     stamps: dict[str, str]
+    left_out: list[str]  # the folders that were not looked into
 
 
-def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: float | None = None) -> Refreshed:
+def refresh(
+    index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: float | None = None, *, archives: bool = True
+) -> Refreshed:
     """Index the files of these scopes that have changed, for at most `seconds`, and drop those that are gone."""
     deadline = time.monotonic() + seconds if seconds else None
     changed = 0
     problems: list[str] = []
     for scope in scopes:
-        listing = _list_files(home, scope, problems)
-        if listing.stamps == index.stamps(scope):
+        listing = _list_files(home, scope, problems, archives=archives)
+        if listing.stamps == index.stamps(scope, outside=listing.left_out):
             continue
-        states = index.files(scope)
+        states = index.files(scope, outside=listing.left_out)
         for path in states.keys() - listing.stamps.keys():
             with transaction(index.database):
                 index.put(scope, path, state=None, rows=[])
@@ -59,13 +62,13 @@ def refresh(index: KeywordIndex, home: Home, scopes: Iterable[str], seconds: flo
     return Refreshed(changed, problems)
 
 
-def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str]) -> list[str]:
+def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str], *, archives: bool = True) -> list[str]:
     """Bring only the files of entries in step, however many logs wait. Returns what could not be read."""
     problems: list[str] = []
     for scope in scopes:
         folders = home.folders(scope)
-        states = index.undated_files(scope)
-        listing = _list_files(home, scope, problems, only_entries=True)
+        listing = _list_files(home, scope, problems, archives=archives, only_entries=True)
+        states = index.undated_files(scope, outside=listing.left_out)
         for path in states.keys() - listing.stamps.keys():
             if any(folder.entry_kind(path) for folder in folders):
                 with transaction(index.database):
@@ -76,9 +79,10 @@ def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str]) -> l
     return problems
 
 
-def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool = False) -> _Listing:
+def _list_files(home: Home, scope: str, problems: list[str], *, archives: bool, only_entries: bool = False) -> _Listing:
     folders = {}
     stamps = {}
+    left_out = []
     try:
         for folder in home.folders(scope):
             if folder.is_base and not folder.root.is_dir():
@@ -86,7 +90,9 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
             for notes in folder.note_folders:
                 if not folder.contains(notes):
                     problems.append(f"{notes}: leads outside the workspace. Take it out of notes.folders.")
-            for path in _paths_in(folder, only_entries, Skipped(problems)):
+            if not archives:
+                left_out += folder.log_archives
+            for path in _paths_in(folder, only_entries, Skipped(problems, unwanted=left_out)):
                 if path.isprintable() or printable(path) == path:
                     stamps[path] = stamp_of(path)
                     folders[path] = folder
@@ -94,7 +100,7 @@ def _list_files(home: Home, scope: str, problems: list[str], only_entries: bool 
                     problems.append(f"{path!r}: the name is not plain UTF-8 text. Rename the file.")
     except (OSError, AutomemoryError) as error:
         problems.append(describe(error))
-    return _Listing(folders, stamps)
+    return _Listing(folders, stamps, left_out)
 
 
 def _paths_in(folder: Folder, only_entries: bool, skipped: Skipped) -> Iterable[str]:

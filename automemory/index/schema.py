@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 2
+VERSION = 3
 # A query must spell this condition exactly so, or SQLite does not use the partial index `entries`.
 IS_ENTRY = "kind NOT IN ('log', 'note')"
 _SCHEMA = f"""
@@ -41,6 +41,13 @@ _ADDITIONS = {
     2: """
 ALTER TABLE records ADD COLUMN standing TEXT DEFAULT '';
 CREATE INDEX with_standing ON records (scope) WHERE standing != ''
+""",
+    # Every turn asks for the size of its scopes and for the vectors of all entries, and reads no record for either.
+    3: f"""
+DROP INDEX entries;
+CREATE INDEX entries ON records (scope, epoch, kind, status, vector) WHERE {IS_ENTRY};
+ALTER TABLE scopes ADD COLUMN size INTEGER DEFAULT 0;
+UPDATE scopes SET size = (SELECT total(records) FROM files WHERE files.scope = scopes.scope)
 """,
 }
 

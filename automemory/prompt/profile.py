@@ -15,6 +15,7 @@ from automemory.text.wrappers import strip_wrappers
 
 _MAX_TEXT_CHARS = 400
 _CACHED_TEXTS = 1000  # The service compares the same few on every turn.
+_CACHED_PROFILES = 16
 _MAX_ID_CHARS = 60
 _DATE_CHARS = len("2026-01-31")
 _MAX_MESSAGE_TO_ENTRY = 1.5  # A source message that is longer by more than this has something else to say.
@@ -75,7 +76,7 @@ def profile(context: Context) -> Profile:
         return Profile()
     scopes = [scope for scope in context.access.readable() if may_hold_profile(scope)]
     rows = context.indexes.entry_keywords(scopes).with_standing(scopes)
-    return _cut_to_budget(_members(rows), context.settings.profile.max_chars, context.settings.language)
+    return _profile_of(tuple(rows), context.settings.profile.max_chars, context.settings.language)
 
 
 def may_hold_profile(scope: str) -> bool:
@@ -83,7 +84,12 @@ def may_hold_profile(scope: str) -> bool:
     return not (ScopeKind.BASE.includes(scope) or ScopeKind.SESSION.includes(scope))
 
 
-def _members(rows: list[Row]) -> list[Row]:
+@lru_cache(maxsize=_CACHED_PROFILES)
+def _profile_of(rows: tuple[Row, ...], max_chars: int, language: str) -> Profile:
+    return _cut_to_budget(_members(rows), max_chars, language)
+
+
+def _members(rows: Iterable[Row]) -> list[Row]:
     """The pinned entries and then the rules, newest first. Of equal texts, a mark decides, and the agent's own copy."""
     current = [row for row in rows if row.status != Status.SUPERSEDED]
     by_authority = sorted(current, key=lambda row: (list(Standing).index(Standing(row.standing)), row.scope == GLOBAL))

@@ -98,6 +98,8 @@ class _Handler(socketserver.StreamRequestHandler):
     def _call(self, memory: Memory, request: _Request) -> None:
         if request.method in _WITH_DEADLINE:
             self._send(deadline=memory.settings.recall.deadline_seconds)
+            memory.trust_archives()
+            memory.look_once()
         result = None
         if request.method in _MEMORY_METHODS:
             method = getattr(memory, request.method)

@@ -241,6 +241,7 @@ def test_urgent_errors_leave_the_facts_room_in_the_brief(home, memory):
 def test_an_index_of_version_1_is_upgraded_in_place(home, memory):
     with closing(sqlite3.connect(home.root / "automemory/index/index.sqlite")) as database:
         database.executescript("""
+            ALTER TABLE scopes DROP COLUMN size;
             DROP INDEX with_standing; ALTER TABLE records DROP COLUMN standing; PRAGMA user_version = 1;
             UPDATE files SET stamp = 'of an older release'""")
     assert RULE in memory.profile().text

@@ -47,6 +47,7 @@ ENTRY_PIECES = [
 def indexed(index, home):
     refresh(index, home, [SCOPE])
     rows = sorted((row.line, row.id, row.content) for row in index.listed([SCOPE], KINDS))
+    assert index.size([SCOPE]) == len(rows)
     return rows, index.database.execute("SELECT * FROM files").fetchall()
 
 
@@ -118,3 +119,16 @@ def parsed_entries(monkeypatch):
 
     monkeypatch.setattr(entries, "_parsed", noting)
     return ids
+
+
+def test_a_refresh_without_the_archives_keeps_their_rows(home):
+    archived = home.write("workspace/memory/archive/2020-01-05.md", "- Old glaze.\n")
+    neighbour = home.write("workspace/memory/archive-notes.md", "- Near glaze.\n")
+    opened = Home(home.root, os.environ)
+    with closing(database.connect(None)) as connection:
+        index = KeywordIndex(connection)
+        refresh(index, opened, [SCOPE])
+        archived.write_text("- Edited glaze.\n")
+        neighbour.unlink()
+        refresh(index, opened, [SCOPE], archives=False)
+        assert [row.text for row in index.listed([SCOPE], KINDS)] == ["- Old glaze."]

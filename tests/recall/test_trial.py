@@ -47,6 +47,7 @@ def test_a_trial_says_when_recall_is_off(kiln):
 
 
 def test_the_service_gives_the_same_trial(kiln):
+    kiln.run()  # On a Sunday, the service would otherwise add a digest to what is searched.
     alone = kiln.cli("recall", PROMPT, "--explain").stdout
     kiln.cli("service", "start")
     assert kiln.cli("recall", PROMPT, "--explain").stdout == alone

@@ -35,8 +35,9 @@ def test_it_answers_by_meaning_and_embeds_a_hand_edit_unasked(home):
     assert stat.S_IMODE(os.stat(socket_path(str(home.root))).st_mode) == 0o600
     assert "piano" in home.json("recall", "女儿星期六上钢琴课吗")[0]["text"]
 
+    before = stored_vectors(home)
     home.write("workspace/memory/notes.md", "- the kiln is new\n")
-    wait_until(lambda: stored_vectors(home) == 2)
+    wait_until(lambda: stored_vectors(home) == before + 1)
 
     home.cli("service", "stop")
     home.cli("service", "status", code=1)
@@ -145,3 +146,12 @@ def test_the_commands_in_the_launchd_template_give_a_log_that_can_be_opened(tmp_
     assert job["StandardOutPath"] == job["StandardErrorPath"] == str(log)
     assert log.parent.is_dir()
     assert Path(job["ProgramArguments"][0]).exists()
+
+
+def test_an_edit_of_an_archived_log_reaches_a_recall(home):
+    log = home.write("workspace/memory/archive/2020-01-05.md", "- The glaze bucket is in the garage.\n")
+    home.cli("service", "start")
+    prompt = "Where did I put the glaze bucket?"
+    wait_until(lambda: "garage" in home.cli("recall", prompt).stdout)
+    log.write_text("- The glaze bucket is in the cellar.\n")
+    wait_until(lambda: "cellar" in home.cli("recall", prompt).stdout)
