@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ _GLOBAL_FILES: dict[str, str] = {
     Kind.PRACTICE: "best-practices.md",
     Kind.FACT: "facts.md",
 }
+_CACHED_NAMES = 16_384  # The service asks about the same files on every run.
 DATE_IN_NAME = r"(\d{4})[-_.](\d\d?)[-_.](\d\d?)(?!\d)"
 
 
@@ -194,6 +196,7 @@ class Folder(NamedTuple):
         return sorted(dated)
 
 
+@lru_cache(maxsize=_CACHED_NAMES)
 def log_day(path: str) -> date | None:
     """The date that a log's name starts with. `report-2026-04-05.md` is a note, and has none."""
     match = re.match(DATE_IN_NAME, os.path.basename(path))

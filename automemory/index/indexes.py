@@ -97,6 +97,11 @@ class Indexes:
         self._note_problems(problems)
         return self.stored_keywords
 
+    def live_entry_keywords(self, scopes: list[str]) -> KeywordIndex:
+        """As `entry_keywords`, for a caller that has no use for entries that lie among the archived logs."""
+        self._note_problems(refresh_entries(self.stored_keywords, self._home, scopes, archives=False))
+        return self.stored_keywords
+
     def embedder(self, may_wait: bool) -> "Embedder":
         """The configured model, or MiniLM if that is installed and the default is not. Raises UnavailableError.
 

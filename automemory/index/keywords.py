@@ -58,6 +58,11 @@ class KeywordIndex:
         rows = self._of_files("path, stamp, hash, problem", scope, outside, condition=f"NOT ({is_dated})")
         return {path: FileState(*state) for path, *state in rows}
 
+    def paths_with_hash(self, scope: str, digest: str) -> list[str]:
+        """The files of a scope that were indexed with this hash."""
+        rows = self.database.execute("SELECT path FROM files WHERE scope = ? AND hash = ?", (scope, digest))
+        return [path for (path,) in rows]
+
     def scopes(self) -> list[str]:
         """The scopes that have indexed files."""
         return [scope for (scope,) in self.database.execute("SELECT DISTINCT scope FROM files")]

@@ -1,6 +1,7 @@
 """What an agent should know when a conversation starts, ranked and cut to a budget."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import log
 from typing import NamedTuple
 
@@ -35,6 +36,9 @@ _MIN_TEXTS_IN_BUDGET = 4  # In a small budget, each text is clipped so that one 
 _MAX_ID_CHARS = 60
 _DATE_CHARS = len("2026-01-31")
 _FRAME_CHARS = 130  # the tags, and the line about what was left out
+_CACHED_TEXTS = 10_000  # The service asks about the same entries on every run.
+
+_is_machine_prompt = lru_cache(maxsize=_CACHED_TEXTS)(is_machine_prompt)
 
 
 class Brief(NamedTuple):
@@ -60,7 +64,7 @@ def brief(context: Context, seconds: float | None = None, is_told: Callable[[Rec
     """
     settings = context.settings
     scopes = [scope for scope in context.access.readable() if not ScopeKind.BASE.includes(scope)]
-    index = context.indexes.keywords(scopes, seconds) if seconds else context.indexes.entry_keywords(scopes)
+    index = context.indexes.keywords(scopes, seconds) if seconds else context.indexes.live_entry_keywords(scopes)
     entries = []
     for row in index.entries(scopes):
         if _may_be_briefed(row, settings.recall.tool_memories) and not context.access.expired(row.scope, row.time):
@@ -108,7 +112,7 @@ def _distinct(rows: list[Row]) -> list[Row]:
             continue
         if not row.keys:  # We did not write this entry, so it may still hold a host's wrappers.
             row = row._replace(text=strip_wrappers(row.text))
-        if row.text and not is_machine_prompt(row.text):
+        if row.text and not _is_machine_prompt(row.text):
             first_by_text.setdefault(row.text.lower(), row)
     return list(first_by_text.values())
 

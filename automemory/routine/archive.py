@@ -50,7 +50,9 @@ def _first_own_notes(context: Context) -> own_notes.OwnNotes:
     if paths and own_notes.has_archived_own_logs(workspace):
         paths = []
     errors = 0
-    if not workspace.error_archive.exists() and context.indexes.entry_keywords([scope]).has_errors_to_archive(scope, 0):
+    if not workspace.error_archive.exists() and context.indexes.live_entry_keywords([scope]).has_errors_to_archive(
+        scope, 0
+    ):
         errors = own_notes.own_resolved_errors(workspace)
     return own_notes.OwnNotes(paths, errors)
 
@@ -67,7 +69,7 @@ def _archive_scopes(context: Context, changes: Changes) -> Step:
         with _failure_added_to(problems):
             counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes, settings.notes.archive)
         with _failure_added_to(problems):
-            if context.indexes.entry_keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
+            if context.indexes.live_entry_keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
                 counts["errors"] += _move_errors(home.folders(scope), settings, oldest_error, changes)
         with _failure_added_to(problems):
             _drop_expired_suggestions(context, scope, changes)
