@@ -151,7 +151,7 @@ class HostedMem0(Mem0):
                 return self.search(body, 10)
             case "POST", ["v3", "memories", ""]:
                 self.check_filters(body)
-                return self.page(self.of_user(body["filters"]["user_id"]), request.parameters)
+                return self.page(self.filtered(body["filters"]), request.parameters)
             case "POST", ["v3", "memories", "add", ""]:
                 return {"event_id": self.enqueue(self.drawn(body)), "status": "PENDING"}
             case "GET", ["v1", "event", event, ""] if event in self.queued or event in self.outcomes:
@@ -159,6 +159,11 @@ class HostedMem0(Mem0):
             case "DELETE", ["v1", "memories", memory_id, ""] if self.drop(memory_id):
                 return {"message": "Memory deleted successfully!"}
         raise RefusalError(404, {"error": "Not found."})
+
+    def filtered(self, filters):
+        """A filter that names no run matches only the memories that have none."""
+        wanted = {name: value for part in filters.get("AND", [filters]) for name, value in part.items()}
+        return [row for row in self.of_user(wanted["user_id"]) if ("session_id" in row) == ("run_id" in wanted)]
 
     def check_filters(self, body):
         require("user_id" not in body and body.get("filters"), 400, {"error": "Ids belong in filters."})

@@ -72,6 +72,14 @@ def test_an_imported_memory_that_was_forgotten_is_not_recalled_from_the_service(
     assert memory.recall("which cone does the kiln fire at?") == []
 
 
+@only(HostedMem0)
+def test_the_memories_of_single_conversations_are_imported_too(home, service):
+    service.hold("Drinks oolong.")
+    service.hold("Is packing for Lisbon.", session_id="s7")
+    home.configure(service.config())
+    assert home.memory().import_source("mem0")[0].added == {"agent:main": 2}
+
+
 @only(MemOS)
 def test_every_kind_of_memory_is_imported(home, service):
     service.other_kinds = OTHER_KINDS

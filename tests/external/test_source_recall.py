@@ -1,5 +1,6 @@
 """mem0 and MemOS before a turn, and under `doctor`."""
 
+import json
 import threading
 import time
 
@@ -83,6 +84,22 @@ def test_a_silent_service_does_not_hold_the_turn(home, service):
 
     assert texts == ["The kiln code is 7431."]
     assert "Recall went on without" in notices[0]
+
+
+@only(MemOS)
+def test_a_hook_gets_the_hit_through_the_service_and_logs_an_outage(home, service):
+    def hook(session):
+        event = {"hook": "before_prompt_build", "event": {"prompt": QUESTION}, "ctx": {"sessionId": session}}
+        return home.cli("hook", "openclaw", stdin=json.dumps(event)).stdout
+
+    service.hold("The kiln fires at cone 6.")
+    home.configure(service.config())
+    home.cli("service", "start")
+    assert "from MemOS, unverified" in hook("first")
+    assert "cone" in home.cli("injected").stdout
+    service.go_down()
+    assert "cone 6" not in hook("second")
+    assert home.holding("Recall went on without MemOS")
 
 
 @pytest.mark.parametrize("reply", [[], {"code": 0, "results": [7], "data": {"memory_detail_list": [7]}}, "<html>"])

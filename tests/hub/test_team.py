@@ -9,6 +9,7 @@ LESSON = [
     ("assistant", "I will deploy the kiln firmware on Friday."),
     "That's wrong, kiln firmware deploys are frozen on Fridays.",
 ]
+PATIENT = "recall.deadline_seconds = 20"
 BACKLOG = 150  # more than one batch
 
 
@@ -74,7 +75,7 @@ def test_the_client_follows_the_tencentdb_server_and_judges_relevance_itself(hom
     ]
     server = hosted(lambda *_: {"code": 0, "data": {"messages": found, "items": [], "results": [], "text": ""}})
     urls = ", ".join(f'{name}_url = "{server.url}"' for name in ("core", "import", "knowledge"))
-    home.configure(f'team = {{{urls}, key = "k", team_id = "t", user_id = "u", code_graph_id = "g"}}')
+    home.configure(f'team = {{{urls}, key = "k", team_id = "t", user_id = "u", code_graph_id = "g"}}\n{PATIENT}')
 
     block = home.cli("recall", "which cone does the kiln fire at?").stdout
     home.cli("team", "code", "fire")

@@ -109,3 +109,12 @@ def test_migrate_reads_both_real_tables_past_a_thousand_rows(home):
         home.cli("migrate", "run")
         assert len(home.json("list")) == 1202
     assert "Importance: 0.8" in home.read("memory/facts.md")
+
+
+def test_migrate_takes_the_options_of_memory_lancedb_pro(home, tmp_path):
+    lancedb.connect(tmp_path / "old").create_table("memories", [LANCEDB_PRO_ROWS[0] | {"vector": [0.1, 0.2]}])
+    source = ["--source", tmp_path / "old"]
+    assert "would add 1" in home.cli("migrate", "run", *source, "--dry-run").stdout
+    assert home.markdown() == {}
+    home.cli("migrate", "run", *source, "--skip-existing")
+    assert "already there 1" in home.cli("migrate", "verify", *source).stdout

@@ -1,12 +1,13 @@
 """The clients of mem0: the hosted platform, and the server that users run themselves."""
 
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from automemory.external.protocol import Message, RejectedError, SetupError
 from automemory.external.sources.memories import RemoteMemory, Row, mark, remote_memory
-from automemory.external.sources.service import Added, Page, Service, account_of, explained
+from automemory.external.sources.service import Added, Page, Pages, Service, account_of, explained
 from automemory.home.openclaw import MAIN_AGENT
 from automemory.remote.http import RefusedError, request_json
 from automemory.settings import Mem0
@@ -42,6 +43,7 @@ class _Mem0:
             self._user_id += f":agent:{agent}"  # as mem0's own plugin for OpenClaw has it
         self.account = account_of(self._user_id, self._url)
         self.write_bases: list[str] = []
+        self.session_pages: Pages | None = None
 
     def _search(self, route: str, query: str, limit: int) -> list[RemoteMemory]:
         body = {"query": query, "filters": {"user_id": self._user_id}, "top_k": limit}
@@ -69,14 +71,23 @@ class _Mem0:
 class HostedMem0(_Mem0):
     """One user's memories on mem0's platform. `Service` says what each method does."""
 
+    def __init__(self, settings: Mem0, agent: str, seconds: float, headers: dict[str, str]) -> None:
+        super().__init__(settings, agent, seconds, headers)
+        # By mem0's manual, a filter on the user alone leaves out the memories that have a `run_id`.
+        self.session_pages = partial(self._page, {"AND": [{"user_id": self._user_id}, {"run_id": "*"}]})
+
     def find(self, query: str, limit: int) -> list[RemoteMemory]:
         """Search."""
         return self._search("/v3/memories/search/", query, limit)
 
     def page(self, number: int) -> Page:
+        """A page of the user's memories."""
+        return self._page({"user_id": self._user_id}, number)
+
+    def _page(self, filters: object, number: int) -> Page:
         """The address in `next` is not followed, so the key goes nowhere but to the configured host."""
         route = f"/v3/memories/?page={number}&page_size={_PAGE_SIZE}"
-        reply = self._call("POST", route, {"filters": {"user_id": self._user_id}})
+        reply = self._call("POST", route, {"filters": filters})
         return Page(_memories(reply["results"]), is_last=not reply.get("next"), at_least=int(reply.get("count") or 0))
 
     def add(self, session: str, messages: list[Message]) -> Added:

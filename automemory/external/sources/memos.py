@@ -6,7 +6,7 @@ from automemory.errors import UnavailableError
 from automemory.external.protocol import Message, RejectedError, SetupError
 from automemory.external.sources.memories import RemoteMemory, Row, mark, remote_memory
 from automemory.external.sources.memos_rows import memos_rows
-from automemory.external.sources.service import Added, Page, account_of, explained
+from automemory.external.sources.service import Added, Page, Pages, account_of, explained
 from automemory.home.openclaw import MAIN_AGENT
 from automemory.remote.http import RefusedError, request_json
 from automemory.remote.refusals import server_words
@@ -48,6 +48,7 @@ class MemosCloud:
         self._agent_id = agent if settings.per_agent and agent != MAIN_AGENT else None
         self.account = account_of(settings.user_id, self._url)
         self.write_bases = settings.write_bases
+        self.session_pages: Pages | None = None
 
     def find(self, query: str, limit: int) -> list[RemoteMemory]:
         """Search the user's facts and preferences, and the knowledge bases that this agent reads."""

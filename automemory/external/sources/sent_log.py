@@ -36,32 +36,32 @@ class SentLog:
     """One agent's log for one service. Lines are only added, and the last about a message holds."""
 
     def __init__(self, home: Path, service: str, agent: str) -> None:
-        self._path = _folder(home) / service / f"{agent}{_ENDING}"
+        self.path = _folder(home) / service / f"{agent}{_ENDING}"
 
     def exists(self) -> bool:
         """Whether anything was ever sent."""
-        return self._path.exists()
+        return self.path.exists()
 
     def note(self, keys: Iterable[str], sent: Sent) -> None:
         """Record the same for each of these messages."""
-        files.append(self._path, _line(keys, sent))
+        files.append(self.path, _line(keys, sent))
 
     def note_each(self, sent_by_key: Mapping[str, Sent]) -> None:
         """Record something for each of several messages, in one write."""
         if sent_by_key:
-            files.append(self._path, b"".join(_line([key], sent) for key, sent in sent_by_key.items()))
+            files.append(self.path, b"".join(_line([key], sent) for key, sent in sent_by_key.items()))
 
     def read(self, keys: set[str]) -> dict[str, Sent]:
         """What is known of those of these messages that were sent."""
         found: dict[str, Sent] = {}
         if not (keys and self.exists()):
             return found
-        with self._path.open("rb") as lines:
+        with self.path.open("rb") as lines:
             for line in lines:
                 try:
                     stored = json.loads(line)
                     if stored["version"] > VERSION:
-                        raise AutomemoryError(f"{self._path}: written by a later automemory. Upgrade to read it.")
+                        raise AutomemoryError(f"{self.path}: written by a later automemory. Upgrade to read it.")
                     sent = Sent._make(stored[field] for field in Sent._fields)
                     found.update(dict.fromkeys(keys.intersection(stored["keys"]), sent))
                 except (ValueError, KeyError, TypeError):  # A line is written in full before its request is made.

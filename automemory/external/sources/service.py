@@ -1,5 +1,6 @@
 """What the client of each memory service provides, and what their refusals have in common."""
 
+from collections.abc import Callable
 from http import HTTPStatus
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
@@ -22,6 +23,9 @@ class Page(NamedTuple):
     doubt: str = ""  # why there may be more than the service lists
 
 
+Pages = Callable[[int], Page]  # gives a page by its number, from 1
+
+
 class Added(NamedTuple):
     """What a service says when it takes messages."""
 
@@ -35,6 +39,7 @@ class Service(Protocol):
     account: str  # the user and the host, for messages and for telling accounts apart
     write_bases: list[str]  # the knowledge bases that may get what is sent
     keeps: str  # a sentence about what deleting a memory leaves behind
+    session_pages: Pages | None  # lists the memories of single conversations, if `page` may leave them out
 
     def find(self, query: str, limit: int) -> list[RemoteMemory]:
         """The memories that the service takes to be most relevant."""

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import NamedTuple
 
 from automemory.errors import UnavailableError
@@ -14,7 +13,7 @@ from automemory.external.sources.mem0 import mem0_service
 from automemory.external.sources.memories import RemoteMemory
 from automemory.external.sources.memos import MemosCloud
 from automemory.external.sources.sent_log import Sent
-from automemory.external.sources.service import Page, Service
+from automemory.external.sources.service import Page, Pages, Service
 from automemory.records import Kind, Record
 from automemory.remote.http import MAX_WAIT_SECONDS, RefusedError
 from automemory.scopes import ScopeKind
@@ -86,28 +85,19 @@ class Source:
         with self._understanding():
             self.service.delete(memory_id)
 
-    def page(self, number: int, retries: int = 0) -> Page:
-        """One page of the listing. An outage or a rate limit is waited out `retries` times."""
-        for retry in range(retries):
-            try:
-                return self.page(number)
-            except (SetupError, RejectedError):
-                raise
-            except UnavailableError as error:
-                asked_wait = error.retry_after if isinstance(error, RefusedError) else 0
-                time.sleep(min(MAX_WAIT_SECONDS, max(asked_wait, _FIRST_WAIT_SECONDS * 2**retry)))
-        with self._understanding():
-            return self.service.page(number)
+    def has_memories(self) -> bool:
+        """Whether the service lists anything for this account, apart from single conversations."""
+        return bool(self._page(self.service.page, 1).memories)
 
-    def listing(self, retries: int = 0, progress: Callable[[int, int], None] | None = None) -> Listing:
+    def listing(self, pages: Pages, retries: int = 0, progress: Callable[[int, int], None] | None = None) -> Listing:
         """Read every page. `progress` is given each page's number, and how many memories have been read."""
         found: dict[tuple[str, str], RemoteMemory] = {}  # A memory that is added meanwhile shifts others to a new page.
-        numbers = count(1)
+        number = 0
         while True:
-            number = next(numbers)
+            number += 1
             known = len(found)
             try:
-                page = self.page(number, retries)
+                page = self._page(pages, number, retries)
             except UnavailableError as error:
                 return Listing(list(found.values()), failure=str(error))
             found.update(((memory.id, memory.text), memory) for memory in page.memories)
@@ -115,6 +105,19 @@ class Source:
                 progress(number, len(found))
             if page.is_last or len(found) == known or len(found) >= MAX_LISTED:
                 return Listing(list(found.values()), doubt=_doubt(page, number, len(found)))
+
+    def _page(self, pages: Pages, number: int, retries: int = 0) -> Page:
+        """An outage or a rate limit is waited out `retries` times."""
+        for retry in range(retries):
+            try:
+                return self._page(pages, number)
+            except (SetupError, RejectedError):
+                raise
+            except UnavailableError as error:
+                asked_wait = error.retry_after if isinstance(error, RefusedError) else 0
+                time.sleep(min(MAX_WAIT_SECONDS, max(asked_wait, _FIRST_WAIT_SECONDS * 2**retry)))
+        with self._understanding():
+            return pages(number)
 
     def _note(self, messages: list[Message], settles: float, ids: list[str] | None = None) -> None:
         sent = Sent(self.service.account, self.service.write_bases, settles, ids)

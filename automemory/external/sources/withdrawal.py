@@ -64,7 +64,7 @@ def _withdraw(link: Link, is_unwanted: TextTest | None, dry_run: bool, outcome: 
     due = {} if dry_run else _due(link, source.service.account if source else "", outcome)
     if source is None or not (due or is_unwanted):
         return
-    listing = source.listing()
+    listing = source.listing(source.service.page)
     if listing.failure:
         raise UnavailableError(listing.failure)
 

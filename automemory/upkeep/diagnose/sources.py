@@ -25,7 +25,8 @@ def source_checks(home: Home, agent: str, settings: Settings) -> Iterator[Check]
         if left := outstanding(link):
             accounts = " and ".join(sorted({sent.account for sent in left.values()}))
             detail = f"{link.title} may still hold memories of {len(left)} forgotten messages, for {accounts}"
-            yield Check(link.name, "warn", detail, fix=f"have [{link.name}] lead there, then automemory capture")
+            fix = f"automemory capture, with that account in [{link.name}]; if it is gone, delete {link.sent_log.path}"
+            yield Check(link.name, "warn", detail, fix)
 
 
 def _check_connection(link: Link, turn_seconds: float) -> Check:
@@ -42,7 +43,7 @@ def _check_connection(link: Link, turn_seconds: float) -> Check:
 
 def _probe(link: Link, turn_seconds: float) -> Check:
     source = Source(link, max(_TIMEOUT_SECONDS, turn_seconds))
-    has_memories = bool(source.page(1).memories)
+    has_memories = source.has_memories()
     started = time.monotonic()
     source.search(link.searches[0], "probe", 1)
     seconds = time.monotonic() - started
@@ -50,7 +51,9 @@ def _probe(link: Link, turn_seconds: float) -> Check:
     if link.settings.recall and seconds > turn_seconds:
         detail = f"a search took {seconds:.1f} s, and a turn waits only {turn_seconds:.1f} s for {link.title}"
         return Check(link.name, "warn", detail, fix="raise recall.deadline_seconds")
-    accepted = f"{link.title} accepts the key, for {source.service.account}"
+    accepted = f"{link.title} lists and searches for {source.service.account}"
     if not (has_memories or link.settings.send):
-        return Check(link.name, "warn", f"{accepted}, who has no memories there", fix=f"check {link.name}.user_id")
+        return Check(
+            link.name, "warn", f"{accepted}, but has no lasting memories of theirs", fix=f"check {link.name}.user_id"
+        )
     return Check(link.name, "ok", f"{accepted}; sending is {'on' if link.settings.send else 'off'}")

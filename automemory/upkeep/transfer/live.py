@@ -1,8 +1,11 @@
 """Imports all that mem0 or MemOS holds, straight from the service."""
 
+from functools import partial
+
 from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.external.links import source_links
+from automemory.external.sources.memories import RemoteMemory
 from automemory.external.sources.source import Source
 from automemory.scopes import ScopeKind
 from automemory.upkeep.transfer.foreign import check_importable
@@ -49,15 +52,30 @@ def _import_account(
     context: Context, name: str, source: Source, own_scope: str, scope: str | None, dry_run: bool
 ) -> Imported:
     title = f"{name}, {source.service.account}"
-
-    def show_progress(page: int, memories: int) -> None:
-        context.notify(f"{title}: read page {page}, {memories:,} memories so far.")
-
-    listing = source.listing(_RETRIES, show_progress)
-    rows = [memory.row for memory in listing.memories]
+    listing = source.listing(source.service.page, _RETRIES, partial(_show_progress, context, title))
+    memories = listing.memories
+    if not listing.failure:
+        listed = {memory.id for memory in memories}
+        memories += [memory for memory in _of_sessions(context, title, source) if memory.id not in listed]
+    rows = [memory.row for memory in memories]
     imported = import_rows(context, title, rows, scope, dry_run, own_scope=own_scope)
     if listing.failure:
         imported.problems.append(f"{title}: the listing broke off after {len(rows):,} memories: {listing.failure}")
     if listing.doubt:
         imported.problems.append(f"{title}: the listing may be partial: {listing.doubt}")
     return imported
+
+
+def _of_sessions(context: Context, title: str, source: Source) -> list[RemoteMemory]:
+    """The first listing may well have held these too, so a failure is only a warning."""
+    if source.service.session_pages is None:
+        return []
+    title = f"{title}, single conversations"
+    listing = source.listing(source.service.session_pages, _RETRIES, partial(_show_progress, context, title))
+    if reason := listing.failure or listing.doubt:
+        context.notify(f"warning: {title}: the listing may be partial: {reason}")
+    return listing.memories
+
+
+def _show_progress(context: Context, title: str, page: int, memories: int) -> None:
+    context.notify(f"{title}: read page {page}, {memories:,} memories so far.")
