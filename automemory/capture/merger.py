@@ -75,6 +75,7 @@ class EntryMerger:
                 self._amend(draft, finding)
             return Merged(Effect.UNCHANGED, draft)
         if known := self._by_kind_and_occurrence.get((finding.kind, _occurrence(finding))):
+            self._finish_superseding(known, finding)
             return Merged(Effect.UNCHANGED, known)
         draft = self._entry_repeated_by(finding)
         if draft is None:
@@ -207,6 +208,12 @@ class EntryMerger:
         for newer, older, _ in [*replacements, *others[:_MAX_POINTERS]]:
             if older.get("status") != Status.SUPERSEDED:
                 _point_to(newer.id, older)
+
+    def _finish_superseding(self, known: Draft, finding: Finding) -> None:
+        """A crash can come between writing a new entry and marking the one in another file that it supersedes."""
+        is_as_added = known.entry is not None and _keys(known) == [finding.key]
+        if is_as_added and finding.source == Origin.USER and known.get("status") != Status.SUPERSEDED:
+            self._supersede(known, finding)
 
     def _named_successions(self, new: Draft, finding: Finding) -> list[_Succession]:
         if not finding.supersedes:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from automemory.errors import AutomemoryError
+from automemory.grouping import grouped
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.markdown import edits
@@ -105,19 +106,20 @@ class ScopeEntries:
     def save(self, changes: Changes) -> None:
         """Write what has changed. One file that cannot be written does not keep entries from the others.
 
-        Additions come before removals, so a crash can leave a moved entry twice but never lose it.
+        New entries come first, so a crash cannot leave an entry superseded by one that is missing. Additions come
+        before removals, so a crash can leave a moved entry twice but never lose it.
         """
         stored = [draft for draft in self.drafts if draft.entry]
+        new = grouped((draft for draft in self.drafts if draft.entry is None), lambda draft: draft.path)
         changed = _by_file([draft for draft in stored if draft.fields or draft.sections])
         leaving = _by_file([draft for draft in stored if draft.removed or draft.destination])
         failures: list[Exception] = []
-        for path, drafts in changed.items():
+        for path in dict.fromkeys([*new, *changed]):
             with _collecting(failures):
-                changes.rewrite(path, partial(self._with_edits, path, drafts))
-        for path, texts in self._additions(leaving).items():
-            header = template(self._language, path.name)
+                self._write(changes, path, list(map(_rendered, new.get(path, []))), changed.get(path, {}))
+        for path, texts in self._arrivals(leaving).items():
             with _collecting(failures):
-                changes.append(path, "\n".join(texts), header)
+                self._write(changes, path, texts, edited={})
         if failures:
             raise failures[0]
         for path, drafts in leaving.items():
@@ -131,16 +133,23 @@ class ScopeEntries:
             draft.is_untouched = _is_untouched(lines, entry)
             self.drafts.append(draft)
 
-    def _additions(self, leaving: _DraftsByFile) -> dict[Path, list[str]]:
-        """The texts that each file gains: the new entries, and then those that move there."""
-        additions: defaultdict[Path, list[str]] = defaultdict(list)
-        for draft in self.drafts:
-            if draft.entry is None:
-                additions[draft.path].append(_rendered(draft))
+    def _write(self, changes: Changes, path: Path, added: list[str], edited: dict[str, Draft]) -> None:
+        """Add these texts to a file and edit these entries in it, all or nothing."""
+        edit = partial(self._with_edits, path, edited)
+        if added and edited:
+            changes.rewrite_and_append(path, edit, "\n".join(added))
+        elif added:
+            changes.append(path, "\n".join(added), template(self._language, path.name))
+        else:
+            changes.rewrite(path, edit)
+
+    def _arrivals(self, leaving: _DraftsByFile) -> dict[Path, list[str]]:
+        """The texts of the entries that move to each file."""
+        arrivals: defaultdict[Path, list[str]] = defaultdict(list)
         for path, drafts in leaving.items():
             for destination, text in self._copies(path, drafts):
-                additions[destination].append(text)
-        return additions
+                arrivals[destination].append(text)
+        return arrivals
 
     def _copies(self, path: Path, drafts: dict[str, Draft]) -> Iterator[tuple[Path, str]]:
         """The destination and text of each entry that moves, unless an interrupted move has already copied it."""

@@ -39,11 +39,7 @@ class Changes:
         existing = files.read_text(path)
         if self.dry_run:
             return
-        lead = _lead(existing, header, tight)
-        data = files.in_style_of(existing, lead + text).encode()
-        size = path.stat().st_size if existing else 0
-        if size + len(data) > files.MAX_FILE_BYTES:
-            raise AutomemoryError(f"{path}: would grow past the limit of {files.MAX_FILE_BYTES:,} bytes. Split it.")
+        data = _addition(path, existing, text, header, tight).encode()
         created = not path.exists()
         if created and self._holds_messages(path):
             files.create_private(path)
@@ -59,6 +55,15 @@ class Changes:
         before, after = files.rewrite(path, edit)
         if before != after and not self._is_final:
             self.operations.append(Edited.of(path, before, after, created))
+
+    def rewrite_and_append(self, path: Path, edit: Callable[[str], str], text: str) -> None:
+        """Edit a file and add a block to it in one write, so that a crash cannot leave one without the other."""
+
+        def edit_and_append(existing: str) -> str:
+            edited = edit(existing)
+            return edited + _addition(path, edited, text, header="", tight=False)
+
+        self.rewrite(path, edit_and_append)
 
     def move(self, source: Path, target: Path) -> None:
         """Move a file. If the name is taken, it gets a number: `2026-04-05.2.md`."""
@@ -113,6 +118,15 @@ def _record(home: Path, label: str, operations: list[Operation], last_purge: int
         warning = "warning: the change (%s) was made, but `undo` cannot take it back. %s"
         logging.getLogger("automemory").warning(warning, label, describe(error))
         return None
+
+
+def _addition(path: Path, existing: str, text: str, header: str, tight: bool) -> str:
+    """What is written to add a block to a file's text. Raises AutomemoryError if the file has no room for it."""
+    addition = files.in_style_of(existing, _lead(existing, header, tight) + text)
+    size = path.stat().st_size if existing and path.exists() else 0
+    if size + len(addition.encode()) > files.MAX_FILE_BYTES:
+        raise AutomemoryError(f"{path}: would grow past the limit of {files.MAX_FILE_BYTES:,} bytes. Split it.")
+    return addition
 
 
 def _lead(existing: str, header: str, tight: bool) -> str:

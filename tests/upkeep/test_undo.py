@@ -1,9 +1,14 @@
+import itertools
+import json
 import random
+import signal
 
 import pytest
+from killing import finished, start
 
 from automemory.errors import AutomemoryError
 from automemory.state import journal
+from automemory.state.changes import journalled
 from automemory.state.revisions import reverse_revisions, revisions_of
 
 KILN = "Remember that the kiln code is 7431."
@@ -67,3 +72,41 @@ def test_any_revisions_are_reversed_around_a_later_entry():
         before = "# Title\n" + "".join(sections[:4])
         after = "# Title\n" + "".join(kept)
         assert reverse_revisions(revisions_of(before, after), after + later) == before + later
+
+
+def test_a_change_that_spans_a_forget_keeps_none_of_its_text(home):
+    notes = home.write("workspace/memory/notes.md", "The Quillfeather key is under the mat.\n")
+    with journalled(home.root, "run", dry_run=False) as changes:
+        changes.rewrite(notes, lambda _text: "Nothing is under the mat.\n")
+        home.memory().forget(query="Quillfeather")
+    assert home.holding("Quillfeather") == []
+
+
+def interrupt_undo(home, written):
+    """Kill the undo of an import of four notes, once it has removed so many of them."""
+    rows = [{"scope": "agent:main", "path": f"memory/n{number}.md", "text": f"Note {number}.\n"} for number in range(4)]
+    export = home.write("export.json", json.dumps({"format": "automemory-export", "version": 1, "files": rows}))
+    for step in itertools.count(1):
+        home.memory().import_file(export)
+        assert finished(start(home, ["undo"], dies_at=step)) == -signal.SIGKILL
+        if len(list(home.workspace.glob("memory/n?.md"))) == len(rows) - written:
+            return
+        home.memory().undo()
+
+
+def test_an_interrupted_undo_is_completed_by_the_next_writer_and_takes_no_second_change(home):
+    home.memory().store("The van is parked behind the bakery.")
+    interrupt_undo(home, written=1)
+    home.run()
+    assert list(home.workspace.glob("memory/n?.md")) == []
+    assert home.memory().undo().label == "import"
+    assert len(counts(home)) == 1
+
+
+def test_an_edit_during_an_interrupted_undo_is_kept(home):
+    interrupt_undo(home, written=1)
+    edited = max(home.workspace.glob("memory/n?.md"))
+    edited.write_text("Mine now.\n")
+    home.memory().undo()
+    assert list(home.workspace.glob("memory/n?.md")) == [edited]
+    assert edited.read_text() == "Mine now.\n"

@@ -1,7 +1,7 @@
 """Brings a MEMORY.md under the host's cap, past which the host cuts out its middle unseen."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from automemory.home import files
@@ -16,6 +16,7 @@ _OLD_DIGEST_TITLE = "周报提炼"  # the heading of Auto Memory's weekly digest
 _TITLE_CHARS = 20
 _HOST_PROMOTION_MARKER = "openclaw-memory-promotion"
 
+_POINTER_LINE = re.compile(rf"^{re.escape(_POINTER.strip())}\r?\n", re.MULTILINE)
 _SECTION_START = re.compile(r"^##? ", re.MULTILINE)
 _UNINDENTED_LINE = re.compile(r"^\S", re.MULTILINE)
 _OUR_BLOCK_OR_FENCE = re.compile(rf"^{blocks.BEGIN}.*?^{blocks.END}|^```.*?^```", re.MULTILINE | re.DOTALL)
@@ -37,9 +38,21 @@ def split_overflow(text: str, cap: int) -> tuple[str, str]:
     moving = _choose_parts(parts, cap, excess=len(text) + _POINTER_CHARS - cap)
     kept = "".join(part.text for part in parts if part not in moving)
     moved = "".join(part.text for part in parts if part in moving)
+    moved = _POINTER_LINE.sub("", moved)  # that of an earlier move
     if moved and OVERFLOW not in kept:
         kept += files.in_style_of(text, "\n" + _POINTER)
     return kept, moved
+
+
+def not_yet_moved(moved: str, overflow: str) -> str:
+    """The moving text, less the first lines that the file of overflow already ends with, as it does after a crash."""
+    stored = "\n" + overflow.replace("\r\n", "\n")
+    moving = moved.replace("\r\n", "\n")
+    line_ends = accumulate(map(len, files.split_lines(moving)))
+    for end in reversed(list(line_ends)):
+        if moving[:end].strip() and stored.endswith("\n" + moving[:end]):
+            return moving[end:]
+    return moved
 
 
 def _split_before(opening: re.Pattern[str], text: str) -> list[_Part]:

@@ -29,7 +29,7 @@ from automemory.upkeep.tidy.audit import audit
 from automemory.upkeep.tidy.auto_memory import is_worth_keeping
 from automemory.upkeep.tidy.faults import Fault
 from automemory.upkeep.tidy.old_entries import find_demotions, suggest_again
-from automemory.upkeep.tidy.overflow import OVERFLOW, split_overflow
+from automemory.upkeep.tidy.overflow import OVERFLOW, not_yet_moved, split_overflow
 
 _OVERFLOW_HEADER = "# Moved from MEMORY.md\n\n"
 _MASKED_SECRET = "********"
@@ -112,6 +112,8 @@ def _plan(folder: Folder, path: Path, keeps: Callable[[str], bool], cap: int, de
         tidied, moved = split_overflow(tidied, cap)
     faults[Fault.SECRET] = redacted.count(MARK) - original.count(MARK)
     faults[Fault.PAST_CAP] = len(moved)
+    if moved:
+        moved = not_yet_moved(moved, files.read_text(folder.root / OVERFLOW))
     return _Plan(
         path=path,
         original=original,
