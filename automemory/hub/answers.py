@@ -8,6 +8,7 @@ from automemory.memory import Memory
 from automemory.records import Kind, Record, Role
 from automemory.scopes import ScopeKind
 from automemory.text.plain import escape_for_prompt, one_line
+from automemory.text.standing_rules import is_standing_rule
 
 Data = dict[str, object]
 
@@ -149,6 +150,8 @@ def _as_memory(hit: Record) -> Data:
 
 
 def _type_of(hit: Record) -> MemoryType:
+    if hit.kind == Kind.FACT and is_standing_rule(hit.text):
+        return MemoryType.INSTRUCTION
     return _TYPES_BY_KIND.get(hit.kind, MemoryType.EPISODIC)
 
 

@@ -68,6 +68,10 @@ def test_a_prompt_gets_what_bears_on_it_from_any_conversation_and_the_agents_own
     assert recalled(desktop, type="persona")[0]["id"] == item["id"]
     assert "cone 6" not in str(recalled(desktop, type="instruction"))
     assert recalled(desktop, "what is the capital of Peru?") == []
+    assert (
+        "short sentences"
+        in recalled(desktop, "should you answer in short sentences?", type="instruction")[0]["content"]
+    )
     assert recalled(rival) == []
     assert "</relevant" not in recalled(desktop, "is the glaze celadon?")[0]["content"]
 
