@@ -756,11 +756,11 @@ class Memory:
             with suppress(AutomemoryError):  # The first search or indexing reports what is wrong.
                 self._call(warm_up)
 
-    def index_slice(self) -> IndexOutcome:
+    def index_slice(self, seconds: float | None = None) -> IndexOutcome:
         """Index what changed, and embed for a moment. The outcome says whether another slice should follow."""
         from automemory.background.tasks import index_slice
 
-        return self._call(index_slice)
+        return self._call(index_slice, seconds)
 
     def run_background_steps(self) -> builtins.list[Step]:
         """Send, distill and review, where configured. A run in a server leaves these out, since they wait."""

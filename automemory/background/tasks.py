@@ -14,9 +14,9 @@ def warm_up(context: Context) -> None:
     vectors.meaning("warm", context.access.readable(), 1, calibrate=True).nearest()
 
 
-def index_slice(context: Context) -> IndexOutcome:
-    """Index what changed, and embed for a moment."""
-    return update_indexes(context, _SLICE_SECONDS)
+def index_slice(context: Context, seconds: float | None) -> IndexOutcome:
+    """Index what changed, and embed for these seconds or else for a moment."""
+    return update_indexes(context, seconds or _SLICE_SECONDS)
 
 
 def run_background_steps(context: Context) -> list[Step]:

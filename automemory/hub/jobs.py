@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Messages are captured as they arrive, indexing is done in slices, and nobody would read a brief.
 _ROUTINE = (StepName.ARCHIVE.value, StepName.DIGEST.value)
+_SLICE_SECONDS = 5  # Each slice starts by counting what waits, which in a large home takes most of a second.
 _STOP_SECONDS = 15
 
 
@@ -61,4 +62,4 @@ class Jobs:
     def _index_slice(self, team: str) -> "IndexOutcome":
         with self._teams.memory(team) as memory:
             memory.keep_store_open(self.stores)
-            return memory.index_slice()
+            return memory.index_slice(_SLICE_SECONDS)

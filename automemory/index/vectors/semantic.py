@@ -207,6 +207,7 @@ class SemanticIndex:
         """In each batch, either every text has a copy of its vector or none has."""
         values = {"space": self._space, "model": self._model, "scope": file.scope, "path": file.path}
         missing = list(map(_Missing._make, self._database.execute(_MISSING_IN_FILE, values)))
+        missing.sort(key=lambda item: not item.has_copy)  # Each batch costs the store a write, however small it is.
         for has_copy, group in groupby(missing, key=lambda item: item.has_copy):
             size = _STORE_BATCH if has_copy else _MODEL_BATCH
             yield from _batches(list(group), size)
