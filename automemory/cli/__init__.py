@@ -11,6 +11,8 @@ from automemory.errors import AutomemoryError, describe, require_unix
 def main() -> None:
     """Run the command in `sys.argv`. A failure is one line on stderr, and an exit code."""
     _print_in_utf8()
+    # Our matrices are so small that starting numpy's threads, and waiting for them, costs more than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         require_unix()
         _run_command()

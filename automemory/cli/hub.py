@@ -1,6 +1,5 @@
 """`automemory hub`: the team server and its keys."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,8 +36,6 @@ def serve(port: int, host: str) -> None:
     Example:
       automemory --home ~/hub hub serve --port 8420
     """
-    # Requests run side by side, so numpy's own threads would only take their cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from automemory.hub.app import serve_hub
 
     serve_hub(Path(options.home()), host, port)

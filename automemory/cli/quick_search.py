@@ -1,7 +1,5 @@
 """The work of `search`, without click and the other commands."""
 
-import os
-
 from automemory.cli.output import finish, tell
 from automemory.cli.record_output import show_hits
 from automemory.memory import Memory
@@ -11,8 +9,6 @@ DEFAULT_LIMIT = 10
 
 def show_search(home: str, query: str, values: dict[str, str], flags: set[str]) -> None:
     """Print the best matches. `values` and `flags` hold the options that were given."""
-    # Our matrices are so small that starting numpy's threads, and waiting for them, costs more than they save.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     limit = int(values.get("limit", DEFAULT_LIMIT))
     with Memory(
         values.get("agent", "main"),
