@@ -5,6 +5,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from functools import reduce
 
@@ -67,3 +68,9 @@ def test_a_home_of_the_first_release_opens_whole(home, monkeypatch):
     assert memory.import_file(home.root / "export.json").added == {}
     assert home.json("hub", "key", "list")[0]["team"] == "potters"
     assert "backlog: 16 messages" in home.cli("doctor", code=None).stdout
+
+
+def test_the_plugin_has_the_version_of_the_package():
+    package = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    plugin = json.loads((ROOT / "hooks/openclaw/package.json").read_bytes())
+    assert plugin["version"] == package["version"]
