@@ -649,6 +649,13 @@ class Memory:
         return offers(home, agents)
 
     @staticmethod
+    def note_offers(home: Home, agents: builtins.list[str]) -> builtins.list[Offer]:
+        """Those of `init_offers` that are about the user's notes."""
+        from automemory.upkeep.setup.init import note_offers
+
+        return list(note_offers(home, agents))
+
+    @staticmethod
     def keep_notes(home: Home, agent: str) -> str:
         """Keep archiving from moving what the user wrote themselves, and return what was done."""
         from automemory.upkeep.setup.archiving import set_archiving

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from automemory.cli import options
+from automemory.cli.offers import put_offers
 from automemory.cli.output import show, show_json, tell
 from automemory.home.home import Home
 from automemory.memory import Memory
@@ -34,20 +35,11 @@ def init(agents: tuple[str, ...], yes: bool, keep_notes: bool, as_json: bool) ->
             show(f"Wrote {path}")
         show(f"Ready: {', '.join(names)}.")
     done = [Memory.keep_notes(home, name) for name in names if keep_notes]
-    declined = []
-    for offer in Memory.init_offers(home.reloaded(), names):
-        if yes or _user_accepts(offer.question):
-            done.append(offer.accept())
-        elif offer.decline and sys.stdin.isatty():
-            done.append(offer.decline())
-        elif offer.decline:
-            declined.append(offer.question)
-            tell(f"{offer.question} It will happen, unless you decline with `automemory init --keep-notes`.")
-        else:
-            declined.append(offer.question)
-            tell(f"Not done; `automemory init --yes` accepts: {offer.question}")
+    offers = Memory.init_offers(home.reloaded(), names)
+    answers = put_offers(offers, agreed=yes, may_ask=sys.stdin.isatty())
+    done += answers.done
     if as_json:
-        show_json({"agents": names, "written": written, "done": done, "offered": declined})
+        show_json({"agents": names, "written": written, "done": done, "offered": answers.left})
         return
     for outcome in done:
         show(outcome)
@@ -67,7 +59,3 @@ def _init_agents(home: Home, agents: list[str]) -> list[str]:
     for agent in agents:
         written += [str(path) for path in init_agent(home, agent)]
     return written
-
-
-def _user_accepts(question: str) -> bool:
-    return sys.stdin.isatty() and options.confirmed(question)

@@ -12,6 +12,7 @@ from automemory.cli.catch_up import offer_catching_up
 from automemory.cli.host_options import host_argument
 from automemory.cli.host_plan import carry_out
 from automemory.cli.init import init_agent
+from automemory.cli.offers import put_offers
 from automemory.cli.output import finish, tell
 from automemory.errors import UsageError
 from automemory.home.home import Home
@@ -58,11 +59,20 @@ def install(
     if not dry_run:
         if agent not in home.agents():
             init_agent(home, agent)
+        _ask_about_notes(home.reloaded(), may_ask=may_ask)
         tell(f"{host.advice_after_install} `automemory doctor` checks the connection.")
     if catch_up is not False and isinstance(host, HostWithHistory):
         with Memory.in_home(home, Caller(agent=agent), tell) as memory:
             agreed = bool(catch_up or yes)
             finish(offer_catching_up(memory, host, agreed=agreed, may_ask=may_ask, dry_run=dry_run))
+
+
+def _ask_about_notes(home: Home, *, may_ask: bool) -> None:
+    """From now on the routine runs unattended, for every agent. --yes is about the host, and answers none of this."""
+    offers = Memory.note_offers(home, home.agents())
+    answers = put_offers(offers, agreed=False, may_ask=may_ask)
+    for outcome in answers.done:
+        tell(outcome)
 
 
 def _start_reviewing(home: Home, host: Host, agent: str, *, agreed: bool, may_ask: bool) -> list[Action]:

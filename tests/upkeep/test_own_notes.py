@@ -129,6 +129,27 @@ def test_a_decline_at_the_terminal_lasts_and_our_own_logs_still_move(lived_in):
     assert lived_in.read("memory/archive/2020-01-05.md") == OUR_LOG
 
 
+def test_install_asks_about_the_notes_as_init_does(lived_in):
+    lived_in.write("workspace/people/ada.md", "Ada fires the kiln on Fridays.\n")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"n\ny\n")  # no archiving, but search people/
+    command = lived_in.command("install", "claude-code", "--review")
+    subprocess.run(command, stdin=terminal, capture_output=True, check=True, timeout=120)
+    os.close(keyboard)
+    os.close(terminal)
+    notes = lived_in.memory().settings.notes
+    assert (notes.archive, notes.folders) == (False, ["people"])
+
+
+def test_install_with_yes_names_the_questions_about_notes_and_answers_none(lived_in):
+    lived_in.write("workspace/people/ada.md", "Ada fires the kiln on Fridays.\n")
+    installed = lived_in.cli("install", "claude-code", "--yes", "--json")
+    assert json.loads(installed.stdout)["problems"] == []
+    assert "init --keep-notes" in installed.stderr
+    assert "people/" in installed.stderr
+    assert lived_in.memory().settings.notes.folders == []
+
+
 def test_the_first_run_says_what_it_moved_and_its_advice_works(lived_in):
     lived_in.cli("init")
     report = lived_in.cli("run").stdout

@@ -46,7 +46,20 @@ def init(context: Context) -> list[Path]:
 
 def offers(home: Home, agents: list[str]) -> list[Offer]:
     """What `init` may do about the user's notes and what Auto Memory left, if the user agrees."""
-    return [*_note_offers(home, agents), *_script_offers(home), *_merge_offers(home, agents)]
+    return [*note_offers(home, agents), *_script_offers(home), *_merge_offers(home, agents)]
+
+
+def note_offers(home: Home, agents: list[str]) -> Iterator[Offer]:
+    """Whether archiving may move the user's own notes, and whether further folders of them are searched."""
+    for agent in agents:
+        workspace = home.folders(ScopeKind.AGENT.named(agent))[0]
+        if question := archiving_question(home, agent, workspace):
+            answer = partial(set_archiving, home, agent)
+            yield Offer(question, accept=partial(answer, allowed=True), decline=partial(answer, allowed=False))
+        if names := unsearched_folders(home, workspace):
+            listed = ", ".join(f"{name}/" for name in names)
+            question = f"Search the notes in {listed} of {workspace.root} too?"
+            yield Offer(question, partial(add_note_folders, home, agent, names))
 
 
 def _missing_files(own: Folder, shared: Folder) -> list[Path]:
@@ -67,18 +80,6 @@ def _as_seen_from(workspace: Path, path: Path) -> Path:
     if path.is_relative_to(workspace):
         return path.relative_to(workspace)
     return path
-
-
-def _note_offers(home: Home, agents: list[str]) -> Iterator[Offer]:
-    for agent in agents:
-        workspace = home.folders(ScopeKind.AGENT.named(agent))[0]
-        if question := archiving_question(home, agent, workspace):
-            answer = partial(set_archiving, home, agent)
-            yield Offer(question, accept=partial(answer, allowed=True), decline=partial(answer, allowed=False))
-        if names := unsearched_folders(home, workspace):
-            listed = ", ".join(f"{name}/" for name in names)
-            question = f"Search the notes in {listed} of {workspace.root} too?"
-            yield Offer(question, partial(add_note_folders, home, agent, names))
 
 
 def _script_offers(home: Home) -> Iterator[Offer]:
