@@ -9,6 +9,7 @@ from typing import Any
 
 from automemory.errors import AutomemoryError
 from automemory.settings import Settings, keys
+from automemory.versions import refuse_newer
 
 Table = dict[str, Any]
 
@@ -116,6 +117,7 @@ def _read_files(path: Path, parent: Path | None) -> dict[Path, Table]:
     if parent:
         files[parent] = _inherited(read_toml(parent))
     files[path] = read_toml(path)
+    refuse_newer(path, files[path].get("version"), Settings.version)
     return files
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from automemory.home.files import BOM, in_style_of
-from automemory.home.versions import refuse_newer_marks
+from automemory.versions import refuse_newer_marks
 
 BEGIN = "<!-- automemory:begin -->"
 END = "<!-- automemory:end -->"

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.home import files
-from automemory.home.versions import refuse_newer_marks
 from automemory.markdown.entries import bare_lines
 from automemory.text.plain import escape, escape_for_prompt, short_hash, unescape
 from automemory.text.wording import LANGUAGES, say
+from automemory.versions import refuse_newer_marks
 
 ID_PREFIX = "episode-"
 MAX_LINE_CHARS = 400

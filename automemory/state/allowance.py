@@ -9,7 +9,7 @@ from pathlib import Path
 import orjson
 
 from automemory.home import files
-from automemory.home.versions import refuse_newer
+from automemory.versions import refuse_newer
 
 VERSION = 1
 PER_MESSAGE = 0.26

@@ -6,9 +6,9 @@ from datetime import date
 from pathlib import Path
 
 from automemory.home import files
-from automemory.home.versions import refuse_newer
 from automemory.state.handled_keys import HandledKeys, KeyPairs
 from automemory.text.plain import short_hash
+from automemory.versions import refuse_newer
 
 GROUPS = "groups"  # the list of the conversations that others could read
 BESIDE_MESSAGES = "episodes-beside-messages"  # the list of the episodes whose messages were in the daily log too

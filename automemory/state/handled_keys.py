@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from automemory.home import files
-from automemory.home.versions import refuse_newer_marks
 from automemory.records import Turn
+from automemory.versions import refuse_newer_marks
 
 FORGOTTEN = "forgotten"
 _VERSION = 1

@@ -10,7 +10,6 @@ import orjson
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home import files
-from automemory.home.versions import refuse_newer
 from automemory.records import StepName
 from automemory.state.operations import Appended, Edited, Moved, Operation
 from automemory.state.restoration import FileHistory, Pending, histories_of
@@ -18,6 +17,7 @@ from automemory.state.revisions import Revision
 from automemory.state.stored_paths import earlier_home, stored_path
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
+from automemory.versions import refuse_newer
 
 _DAMAGE = (FileNotFoundError, ValueError, KeyError, TypeError)
 VERSION = 3

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from automemory.errors import AutomemoryError
 from automemory.home import files
-from automemory.home.versions import refuse_newer_marks
 from automemory.text.dates import now
+from automemory.versions import refuse_newer_marks
 
 MAX_TRIES = 3  # After so many answers that could not be used, a suggestion is left to the owner.
 _BEFORE_VERSION = '"version":'

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.home import files
-from automemory.home.versions import refuse_newer_marks
 from automemory.paths import state_folder
 from automemory.state.deliveries import OLDER_TURNS_NAME, TURNS_NAME
+from automemory.versions import refuse_newer_marks
 
 _VERSION = 1
 _BEFORE_VERSION = '{"version":'

@@ -82,3 +82,11 @@ def test_the_owners_comment_is_not_taken_for_a_later_episode(home):
     home.write(f"workspace/memory/{NOON.date()}.md", "Cut the podcast <!-- ep12 is next -->\n")
     home.captured("Can you build a frost alarm for the nursery?", at=NOON)
     assert len(home.memory().timeline()) == 1
+
+
+@pytest.mark.parametrize("name", ["config.toml", "rules.toml"])
+def test_later_settings_ask_for_an_upgrade_before_their_keys_are_judged(home, name):
+    home.say("We decided to use gas for the kiln.")
+    home.write(f"automemory/{name}", "a_later_key = true\nversion = 9\n")
+    refused = home.cli("run", code=1)
+    assert f"{name}: written in {REFUSAL}" in refused.stdout + refused.stderr

@@ -12,12 +12,14 @@ from automemory.home.home import Home
 from automemory.records import ENTRY_KINDS, Role
 from automemory.settings import Capture
 from automemory.text.cues import CueFinder, normalised
+from automemory.versions import refuse_newer
 
 _BUNDLED_FOLDER = Path(__file__).parent / "data"
 NOTHING = "nothing"  # the kind of a rule, or of a verdict, that makes no entry
 # Cues that come from a turn's place and shape, not from its words.
 CONTEXT_CUES = ("reply", "short", "brief", "explained", "document")
 
+_FILE_VERSION = 1
 _FILE_KEYS = ("version", "replace", "classifier", "cues", "remove", "rule")
 _RULE_KEYS = ("name", "kind", "phrases", "when", "unless", "roles", "sure", "chance")
 _SPEAKING_ROLES = [Role.USER.value, Role.ASSISTANT.value]
@@ -72,6 +74,7 @@ def load_rules(path: Path) -> Rules:
 def _load(path: Path, _modified: int) -> Rules:
     bundled = merge(*map(read_toml, sorted(_BUNDLED_FOLDER.glob("*.toml"))))
     own = read_toml(path)
+    refuse_newer(path, own.get("version"), _FILE_VERSION)
     try:
         return _parse(bundled, own)
     except KeyError as error:

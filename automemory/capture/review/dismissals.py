@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 from automemory.home import files
-from automemory.home.versions import refuse_newer_marks
 from automemory.markdown.suggestion_folder import suggestions_root
 from automemory.records import Finding
 from automemory.state.changes import Changes
 from automemory.text.plain import short_hash
 from automemory.text.similar import signature
+from automemory.versions import refuse_newer_marks
 
 _VERSION = 1
 _BEFORE_VERSION = "# automemory dismissals, version "

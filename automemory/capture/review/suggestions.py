@@ -11,7 +11,6 @@ from automemory.capture.judge.rules import Rules
 from automemory.capture.merger import Effect, EntryMerger
 from automemory.capture.origins import Origin
 from automemory.errors import AutomemoryError
-from automemory.home.versions import refuse_newer_marks
 from automemory.markdown.edits import FORMAT
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.markdown.suggestion_folder import SuggestionFolder
@@ -20,6 +19,7 @@ from automemory.settings import Settings
 from automemory.state.changes import Changes
 from automemory.text.dates import iso, now, parse_time
 from automemory.text.plain import short_hash, title_of
+from automemory.versions import refuse_newer_marks
 
 # What a suggestion's rank gains each time that its count doubles, and what it loses at most by its age.
 _RECURRENCE_WEIGHT = 0.1
