@@ -138,6 +138,7 @@ def test_a_service_that_is_not_configured_is_named(home):
     ("document", "reason"),
     [
         ({"count": 203, "next": None, "results": mem0_rows(3)}, "3 of 203"),
+        ({"count": "203", "results": mem0_rows(3)}, "3 of 203"),
         ({"next": "more", "results": mem0_rows(3)}, "one of several pages"),
         ({"results": mem0_rows(20)}, "exactly 20 rows"),
         (mem0_rows(1000), "exactly 1,000 rows"),

@@ -69,6 +69,8 @@ def test_each_agent_reads_its_own_list_of_knowledge_bases(home, service):
     home.configure(service.config('read_bases = ["manual"]', '[agents.scout]\nmemos.read_bases = ["lab"]'))
     assert recalled(home) == ["The kiln fires at cone 6."]
     assert recalled(home, "scout") == ["The kiln fires at cone 8."]
+    del service.bases["manual"]
+    assert check_of(home, service).fix == "check memos.read_bases"
 
 
 def test_a_silent_service_does_not_hold_the_turn(home, service):

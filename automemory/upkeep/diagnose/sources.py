@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
-from automemory.errors import UnavailableError
 from automemory.external.links import Link, source_links
-from automemory.external.protocol import RejectedError, SetupError
 from automemory.external.sources.source import Source
 from automemory.external.sources.withdrawal import outstanding
 from automemory.home.home import Home
 from automemory.recall.lookup import SERVERS_SHARE_OF_DEADLINE
 from automemory.records import Check
-from automemory.settings import Settings
+from automemory.settings import Memos, Settings
+from automemory.upkeep.diagnose.connections import attempt
 
 _TIMEOUT_SECONDS = 5
 
@@ -21,24 +21,12 @@ def source_checks(home: Home, agent: str, settings: Settings) -> Iterator[Check]
     turn_seconds = settings.recall.deadline_seconds * SERVERS_SHARE_OF_DEADLINE
     for link in source_links(home.root, agent, settings):
         if link.settings.address:
-            yield _check_connection(link, turn_seconds)
+            yield attempt(link.name, partial(_probe, link, turn_seconds), link.name, _blamed(link))
         if left := outstanding(link):
             accounts = " and ".join(sorted({sent.account for sent in left.values()}))
             detail = f"{link.title} may still hold memories of {len(left)} forgotten messages, for {accounts}"
             fix = f"automemory capture, with that account in [{link.name}]; if it is gone, delete {link.sent_log.path}"
             yield Check(link.name, "warn", detail, fix)
-
-
-def _check_connection(link: Link, turn_seconds: float) -> Check:
-    """A refusal fails. An outage only warns, since it passes and the outbox waits for it."""
-    try:
-        return _probe(link, turn_seconds)
-    except SetupError as error:
-        return Check(link.name, "fail", error.problem, fix=error.fix)
-    except RejectedError as error:
-        return Check(link.name, "fail", str(error), fix=f"check the settings under [{link.name}]")
-    except UnavailableError as error:
-        return Check(link.name, "warn", str(error), fix=f"check that the server runs, and {link.name}.url")
 
 
 def _probe(link: Link, turn_seconds: float) -> Check:
@@ -57,3 +45,9 @@ def _probe(link: Link, turn_seconds: float) -> Check:
             link.name, "warn", f"{accepted}, but has no lasting memories of theirs", fix=f"check {link.name}.user_id"
         )
     return Check(link.name, "ok", f"{accepted}; sending is {'on' if link.settings.send else 'off'}")
+
+
+def _blamed(link: Link) -> str:
+    """The setting that a rejected probe most likely goes back to."""
+    names_bases = isinstance(link.settings, Memos) and link.settings.read_bases
+    return "read_bases" if names_bases else "user_id"

@@ -1,16 +1,15 @@
 """Proves the connection to the team's server. An empty search proves little, since TencentDB gives one for any id."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
-from automemory.errors import UnavailableError
-from automemory.external.protocol import RejectedError, SetupError
 from automemory.external.team.client import TeamClient
 from automemory.external.team.directory import MAX_SEARCHED_AGENTS, Directory, Membership
 from automemory.external.team.server import Part, TeamServer
 from automemory.records import Check
 from automemory.settings import Team
 from automemory.text.plain import one_line
+from automemory.upkeep.diagnose.connections import attempt
 
 _TIMEOUT_SECONDS = 5
 _SHOWN_CHARS = 300
@@ -22,25 +21,13 @@ def team_checks(settings: Team, agent: str) -> Iterator[Check]:
     if not settings.address:
         return
     client = TeamClient(settings, agent, _TIMEOUT_SECONDS)
-    connection = _attempt("team", partial(_check_connection, client, settings, agent))
+    connection = attempt("team", partial(_check_connection, client, settings, agent), "team")
     yield connection
     if connection.status == "fail":
         return
     for what, setting in (("wiki", "wiki_id"), ("code", "code_graph_id")):
         if base := getattr(settings, setting):
-            yield _attempt(f"team {what}", partial(_check_base, client, what, base), setting)
-
-
-def _attempt(name: str, check: Callable[[], Check], setting: str = "url") -> Check:
-    """A refusal fails. An outage only warns, since it passes and the outbox waits for it."""
-    try:
-        return check()
-    except SetupError as error:
-        return Check(name, "fail", error.problem, fix=error.fix)
-    except RejectedError as error:
-        return Check(name, "fail", str(error), fix=f"check team.{setting}")
-    except UnavailableError as error:
-        return Check(name, "warn", str(error), fix="check that the server runs, and its address in [team]")
+            yield attempt(f"team {what}", partial(_check_base, client, what, base), "team", setting)
 
 
 def _check_connection(client: TeamClient, settings: Team, agent: str) -> Check:

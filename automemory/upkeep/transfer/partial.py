@@ -21,8 +21,8 @@ def why_partial(document: Any, rows: Sequence[Any]) -> str:
 
 
 def _memos_reason(data: dict[str, Any]) -> str:
-    pages = data.get("pages")
-    if not isinstance(pages, int):
+    pages = _number(data.get("pages"))
+    if pages is None:
         return "it is the reply to a search."
     if pages > 1:
         return f"it is one of {pages} pages."
@@ -30,8 +30,8 @@ def _memos_reason(data: dict[str, Any]) -> str:
 
 
 def _mem0_reason(fields: dict[str, Any], rows: Sequence[Any]) -> str:
-    count = fields.get("count")
-    if isinstance(count, int) and count > len(rows):
+    count = _number(fields.get("count"))
+    if count is not None and count > len(rows):
         return f"it holds {len(rows):,} of {count:,} memories."
     if fields.get("next") or fields.get("previous"):
         return "it is one of several pages."
@@ -41,6 +41,14 @@ def _mem0_reason(fields: dict[str, Any], rows: Sequence[Any]) -> str:
     if count is None and len(mem0_rows) in _MEM0_LISTING_ROWS:
         return f"it has exactly {len(rows):,} rows, which is where mem0 stops unless `top_k` asks for more."
     return ""
+
+
+def _number(value: Any) -> int | None:
+    """A count, which another program may have saved as `3.0` or `"3"`."""
+    try:
+        return int(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _advised(reason: str, option: str) -> str:
