@@ -21,7 +21,7 @@ KEPT = ["We decided to fire the kiln on Fridays.", "Please order a new shelf for
 NOTES = "# Notes\n\n- keep this\n\n{}- and this\n"
 PROMPT = {"hook": "before_prompt_build", "event": {"prompt": FACT}, "ctx": {"agentId": "main", "sessionId": "s9"}}
 KILLS = 8
-MOST_STEPS = 70
+STEPS = {"query": 70, "ids": 70, "bulk": 40}  # about how often each request writes
 
 
 def fill(home, model=False):
@@ -116,7 +116,7 @@ def test_killed_beside_other_writers_it_finishes_when_run_again(home, tmp_path, 
     assert KEPT[1] in expected
 
     kills = 0
-    for steps in random.Random(way).sample(range(1, MOST_STEPS), KILLS):
+    for steps in random.Random(way).sample(range(1, STEPS[way]), KILLS):
         shutil.rmtree(home.root)
         shutil.copytree(saved, home.root)
         home.say("Crate 1 is on the shelf.", session="crates")

@@ -93,10 +93,10 @@ def remove_selected(context: Context, changes: Changes, selection: ForgetSelecti
         if unfinished and not wanted:
             context.problems.append(_INTERRUPTED)
     elif wanted or unfinished or selection.query:
-        erased = _carry_out(context, changes, selection, scopes, wanted, unfinished or Unfinished())
         with _noting_failure(context.problems):
             for path in half_written(places):
                 path.unlink(missing_ok=True)
+        erased = _carry_out(context, changes, selection, scopes, wanted, unfinished or Unfinished())
 
     if selection.query and context.caller.private:
         _tell_what_stays(context, selection, scopes, places)
