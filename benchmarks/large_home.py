@@ -46,13 +46,13 @@ def write_large_home(root: Path, message_count: int, entry_count: int) -> None:
 
 
 def fill_with_vectors(root: Path) -> None:
-    """Give each indexed message a made-up vector, since embedding them all takes hours. The model does the rest."""
+    """Give each message and episode a made-up vector, since embedding them takes hours. The model does the rest."""
     with closing(Indexes(Home(root, os.environ), "main", print, problems=[])) as indexes:
         database = indexes.stored_keywords.database
         embedder = indexes.embedder(may_wait=True)
         copies = VectorCopies(database, short_hash(embedder.fingerprint))
         samples = embedder.embed([turn["text"] for turn in messages(DIRECTIONS)])
-        query = "SELECT vector FROM records WHERE kind = 'log' AND vector NOT IN (SELECT key FROM vectors)"
+        query = "SELECT vector FROM records WHERE kind IN ('log', 'note') AND vector NOT IN (SELECT key FROM vectors)"
         keys = [key for (key,) in database.execute(query)]
         chance = np.random.default_rng(1)
         for start in range(0, len(keys), VECTORS_PER_BATCH):

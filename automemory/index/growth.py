@@ -8,7 +8,8 @@ from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.index.documents.passages import passages
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.index.rows import Row, rows_of
 from automemory.markdown import logs
 from automemory.markdown.conflicts import CONFLICT_START

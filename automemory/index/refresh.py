@@ -12,7 +12,8 @@ from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.home.walk import Skipped
 from automemory.index.database import transaction
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.index.rows import ROWS_VERSION, Row, rows_of
 from automemory.text.plain import printable
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from automemory.home import files
 from automemory.index.database import transaction
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.index.refresh import stamp_of
 from automemory.markdown.stretches import Stretch, stretches
 from automemory.records import Kind

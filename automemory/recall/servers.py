@@ -8,7 +8,8 @@ from functools import partial
 from automemory.errors import AutomemoryError, describe
 from automemory.external.links import TEAM, Link
 from automemory.index.database import connect
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.index.rows import rows_of
 from automemory.recall.hits import Hit
 from automemory.recall.pool import Pool, gather

@@ -6,7 +6,8 @@ from datetime import date
 
 from automemory.context import Context
 from automemory.home.folders import Folder, log_day
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.markdown.weeks import Weeks, added_lines, as_we_write
 from automemory.records import Step, StepName
 from automemory.routine.digest_files import MAX_RECENT_WEEKS, keep_within_cap, stored_weeks, write_weeks

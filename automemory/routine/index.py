@@ -9,7 +9,8 @@ from automemory.context import Context
 from automemory.errors import UnavailableError
 from automemory.index.database import transaction
 from automemory.index.indexes import Indexes
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.index.refresh import UNSUPPORTED, refresh
 from automemory.records import Step, StepName
 from automemory.routine.index_state import IndexedFile, IndexState

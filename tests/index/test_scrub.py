@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from automemory.index.database import connect, transaction
-from automemory.index.keywords import FileState, KeywordIndex
+from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import FileState
 from automemory.index.removal import index_removal
 from automemory.index.rows import rows_of
 from automemory.index.scrub import scrub
