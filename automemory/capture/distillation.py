@@ -75,7 +75,7 @@ def findings(answer: str, part: list[Row]) -> list[Finding]:
     try:
         for decision in _decisions(answer, part):
             if decision.text and _is_trusted(decision) and decision.message.time:
-                found.append(_finding(decision, datetime.fromisoformat(decision.message.time)))
+                found.append(_finding(decision, datetime.fromisoformat(decision.message.time).astimezone()))
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         raise UnavailableError("the model's answer is not the JSON that was asked for.") from None
     return found

@@ -176,3 +176,12 @@ def test_messages_keep_their_times_through_the_hour_that_comes_twice(zone):
     text = logs.render_block(lines)
     zone("UTC")
     assert [line.time for line in logs.parse_log(text.splitlines(), date(2026, 10, 25))] == times
+
+
+def test_a_day_with_and_without_stated_zones_gets_its_episodes(home):
+    said_at = days_ago(1).astimezone()
+    earlier = "- 00:00:00 **user**: Why does the wheel squeak when it turns? <!-- 0123456789ab -->\n"
+    heading = "## 00:00 <!-- automemory:1 session=earlier -->"
+    home.write(f"automemory/messages/agent/main/{said_at.date()}.md", f"{heading}\n\n{earlier}")
+    home.captured("Why does the kiln trip the breaker?", ("assistant", "Its element has a short."), at=said_at)
+    assert "s1" in [episode.session for episode in home.memory().timeline()]

@@ -25,7 +25,7 @@ class Sitting(NamedTuple):
     @property
     def start(self) -> datetime:
         """When the first message was written."""
-        return datetime.fromisoformat(self.messages[0].time or "")
+        return datetime.fromisoformat(self.messages[0].time or "").astimezone()
 
     @property
     def prompts(self) -> list[Row]:
