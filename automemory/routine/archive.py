@@ -16,7 +16,7 @@ from automemory.routine import own_notes
 from automemory.scopes import ScopeKind
 from automemory.settings import Settings
 from automemory.state.changes import Changes, journalled
-from automemory.state.registered_transcripts import registered_transcripts
+from automemory.state.registered_transcripts import registered_projects
 from automemory.text.dates import now, parse_time
 
 _OUR_FIX_STAYS = timedelta(days=7)  # long enough for the user to see it
@@ -85,8 +85,7 @@ def oldest_live_day(days_to_keep: int) -> date:
 
 def _archived_scopes(home: Home, agent: str, writable: list[str]) -> list[str]:
     """The scopes that the agent writes to, with the projects of its transcripts and without knowledge bases."""
-    transcripts = registered_transcripts(home.root, agent)
-    projects = [ScopeKind.PROJECT.named(project) for _, _, project in transcripts if project]
+    projects = map(ScopeKind.PROJECT.named, registered_projects(home.root, agent))
     scopes = dict.fromkeys([*writable, *projects])
     return [scope for scope in scopes if not ScopeKind.BASE.includes(scope)]
 

@@ -16,7 +16,7 @@ from automemory.routine.capture import capture, cursors_path
 from automemory.routine.sources import Source
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes, journalled
-from automemory.state.cursors import Cursor, load_cursors
+from automemory.state.cursors import load_cursors
 from automemory.state.handled_keys import HandledKeys
 from automemory.state.registered_transcripts import register_transcript, registered_transcripts
 from automemory.text.plain import short_hash
@@ -90,8 +90,7 @@ def _capture_once(context: Context, changes: Changes, some: Sequence[Missed]) ->
     cursors = load_cursors(cursors_path(context))
     handled = HandledKeys(context.home.root)
     for one in some:
-        conversation = one.source.conversation
-        if cursors.get(conversation.name, Cursor()).stamp == conversation.stamp:
+        if one.source.is_read(cursors):
             handled.add(_CAUGHT_UP, [_key(one)])
     handled.save()
     return step

@@ -12,7 +12,7 @@ from automemory.home.folders import ARCHIVE, Folder, log_day
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.episode_marks import load_stamps, save_stamps
-from automemory.state.registered_transcripts import registered_transcripts
+from automemory.state.registered_transcripts import registered_projects
 
 
 def write_episodes(context: Context, changes: Changes, moved_keys: Collection[str] = ()) -> list[str]:
@@ -55,7 +55,7 @@ def scopes_with_episodes(context: Context) -> list[str]:
     agent = context.caller.agent
     if not (context.access.enabled and context.caller.private):
         return []
-    projects = {context.caller.project, *(one.project for one in registered_transcripts(context.home.root, agent))}
+    projects = {context.caller.project, *registered_projects(context.home.root, agent)}
     return [ScopeKind.AGENT.named(agent), *map(ScopeKind.PROJECT.named, sorted(filter(None, projects)))]
 
 

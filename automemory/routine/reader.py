@@ -42,12 +42,11 @@ class Reader:
         names = [source.conversation.name for source in sources]
         new_cursors = {name: cursors[name] for name in names if name in cursors}
         for source in sources:
-            conversation = source.conversation
-            cursor = cursors.get(conversation.name, Cursor())
-            if cursor.stamp == conversation.stamp:
+            if source.is_read(cursors):
                 continue
+            name = source.conversation.name
             try:
-                new_cursors[conversation.name] = self._read(source, cursor)
+                new_cursors[name] = self._read(source, cursors.get(name, Cursor()))
             except (OSError, AutomemoryError) as error:
                 self._report_problem(describe(error))
         return new_cursors

@@ -24,7 +24,7 @@ from automemory.records import Step, StepName
 from automemory.routine.backoff import seconds_to_wait
 from automemory.scopes import ScopeKind
 from automemory.state.changes import locked
-from automemory.state.registered_transcripts import registered_transcripts
+from automemory.state.registered_transcripts import registered_projects
 from automemory.state.review_calls import MAX_TRIES, ReviewCalls
 from automemory.text.dates import now
 
@@ -56,9 +56,8 @@ class _Reviewer:
         self._root = context.home.root
         self._agent = context.caller.agent
         self._settings = context.settings.review
-        projects = {transcript.project for transcript in registered_transcripts(self._root, self._agent)}
-        project_scopes = [ScopeKind.PROJECT.named(project) for project in sorted(projects) if project]
-        self._scopes = [ScopeKind.AGENT.named(self._agent), *project_scopes]
+        projects = sorted(registered_projects(self._root, self._agent))
+        self._scopes = [ScopeKind.AGENT.named(self._agent), *map(ScopeKind.PROJECT.named, projects)]
 
     def unasked(self, calls: ReviewCalls) -> list[Suggestion]:
         """The suggestions to ask about, best first. Those that an unusable answer was about come last."""

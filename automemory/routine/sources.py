@@ -1,7 +1,7 @@
 """Finds an agent's conversations, on every host, and the scope that each is captured into."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from automemory.context import Context
@@ -11,6 +11,7 @@ from automemory.hosts.connected import connected_hosts
 from automemory.hosts.conversations import Conversation, ReportProblem
 from automemory.hosts.registry import BUILT_IN_HOSTS, UnknownHostError, find_host
 from automemory.scopes import ScopeKind
+from automemory.state.cursors import Cursor
 from automemory.state.registered_transcripts import registered_transcripts
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ class Source(NamedTuple):
     conversation: Conversation
     scope: str
     host: str = ""
+
+    def is_read(self, cursors: Mapping[str, Cursor]) -> bool:
+        """Whether the conversation has been read to its end, and has not changed since."""
+        return cursors.get(self.conversation.name, Cursor()).stamp == self.conversation.stamp
 
 
 def sources(context: Context, report_problem: ReportProblem, warn: ReportProblem) -> list[Source]:

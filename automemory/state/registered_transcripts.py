@@ -26,6 +26,12 @@ def registered_transcripts(home: "str | os.PathLike[str]", agent: str) -> list[R
     return _transcripts_in(_lines(home), agent)
 
 
+def registered_projects(home: "str | os.PathLike[str]", agent: str) -> list[str]:
+    """The projects that an agent has worked in, each once, in the order in which it first did."""
+    projects = [transcript.project for transcript in registered_transcripts(home, agent) if transcript.project]
+    return list(dict.fromkeys(projects))
+
+
 def _lines(home: "str | os.PathLike[str]", holding: bytes = b"") -> list[bytes]:
     """A hook asks only for the lines that hold its path, since parsing thousands would delay the turn."""
     try:

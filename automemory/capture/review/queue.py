@@ -13,7 +13,7 @@ from automemory.home import files
 from automemory.markdown.suggestion_folder import SuggestionFolder, scopes_with_suggestions
 from automemory.records import Record
 from automemory.scopes import ScopeKind
-from automemory.state.registered_transcripts import registered_transcripts
+from automemory.state.registered_transcripts import registered_projects
 from automemory.text.dates import now
 from automemory.text.plain import one_line
 
@@ -67,8 +67,7 @@ def count_waiting(context: Context) -> dict[str, int]:
     """How many suggestions wait in each scope that the caller reads, and in each project that the agent works in."""
     scopes = reviewable_scopes(context)
     if context.caller.private and context.access.enabled:
-        transcripts = registered_transcripts(context.home.root, context.caller.agent)
-        scopes += [ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts if project]
+        scopes += map(ScopeKind.PROJECT.named, registered_projects(context.home.root, context.caller.agent))
     return dict(Counter(suggestion.scope for suggestion in waiting(context, list(dict.fromkeys(scopes)))))
 
 

@@ -12,7 +12,7 @@ from automemory.hosts.registry import BUILT_IN_HOSTS, find_host
 from automemory.routine.capture import cursors_path
 from automemory.routine.sources import sources
 from automemory.state.activity import last_fired
-from automemory.state.cursors import Cursor, load_cursors
+from automemory.state.cursors import load_cursors
 from automemory.state.injections import InjectionLog
 from automemory.text.dates import iso, now
 
@@ -58,9 +58,9 @@ def host_states(context: Context) -> list[HostState]:
     root = str(context.home.root)
     cursors = load_cursors(cursors_path(context))
     captured = {}
-    for conversation, _scope, host in sources(context, context.problems.append, context.notify):  # oldest first
-        if cursors.get(conversation.name, Cursor()).stamp == conversation.stamp:
-            captured[host] = conversation.modified
+    for source in sources(context, context.problems.append, context.notify):  # oldest first
+        if source.is_read(cursors):
+            captured[source.host] = source.conversation.modified
     states = []
     for name in dict.fromkeys([*BUILT_IN_HOSTS, *connected_hosts(root)]):
         fired = max(last_fired(root, name).values(), default=None)

@@ -174,12 +174,7 @@ def _count_logged(indexes: Indexes, transcripts: list[Source]) -> int:
 
 def _any_overdue(transcripts: list[Source], cursors: dict[str, Cursor], interval_minutes: float) -> bool:
     due = time.time() - _INTERVALS_UNTIL_OVERDUE * interval_minutes * _SECONDS_PER_MINUTE
-    for source in transcripts:
-        conversation = source.conversation
-        has_unread = cursors.get(conversation.name, Cursor()).stamp != conversation.stamp
-        if has_unread and conversation.modified < due:
-            return True
-    return False
+    return any(source.conversation.modified < due and not source.is_read(cursors) for source in transcripts)
 
 
 def _check_index(context: Context) -> Iterator[Check]:
