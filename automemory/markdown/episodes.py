@@ -61,6 +61,11 @@ class Episode(NamedTuple):
         return "\n".join(filter(None, self.parts))
 
     @property
+    def is_as_we_chose_it(self) -> bool:
+        """Whether it is still in its conversation's own words, which neither a person nor a model has changed."""
+        return self.is_untouched and not self.by_model
+
+    @property
     def content(self) -> tuple[str, time, str, bool]:
         """All that it says, wherever it stands and however it is laid out."""
         return self.key, self.clock, self.text, self.by_model

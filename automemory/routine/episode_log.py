@@ -52,7 +52,7 @@ class EpisodeLog:
         new = []
         for sitting in self.sittings(day):
             written = self.episode_of(day, sitting)
-            if written and written.episode.is_untouched and not written.episode.by_model:
+            if written and written.episode.is_as_we_chose_it:
                 self.replace(changes, written, sitting, summarise_sitting(sitting))
             elif not written and not self._was_deleted(day, sitting, moved_keys):
                 rendered = _rendered(sitting, summarise_sitting(sitting))

@@ -96,7 +96,7 @@ def _unasked(context: Context) -> list[_Due]:
 
 def _as_we_chose_it(log: EpisodeLog, due: _Due) -> Written | None:
     written = log.episode_of(due.day, due.sitting)
-    return written if written and written.episode.is_untouched and not written.episode.by_model else None
+    return written if written and written.episode.is_as_we_chose_it else None
 
 
 def _apply(context: Context, batch: list[_Due], summaries: dict[str, Summary]) -> int:
@@ -122,9 +122,8 @@ def _texts(sitting: Sitting) -> list[str]:
 
 def _end_call(context: Context, error: AutomemoryError | None) -> None:
     """Let the next call start: at once, or after a failure when its wait is over."""
-    with locked(context.home.root):
-        calls = ReviewCalls.load(context.home.root, context.caller.agent)
-        calls.not_before = time.time() + seconds_to_wait(calls.failures, error) if error else 0
-        calls.failures = calls.failures + 1 if error else 0
-        calls.last_failure = describe(error) if error else ""
-        calls.save(context.home.root, context.caller.agent)
+    with ReviewCalls.changing(context.home.root, context.caller.agent) as calls:
+        if error:
+            calls.note_failure(describe(error), seconds_to_wait(calls.failures, error))
+        else:
+            calls.note_success()

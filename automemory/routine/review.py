@@ -1,13 +1,11 @@
 """The optional step that has a language model decide about suggestions, in batches and within a daily budget."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 
 from automemory.capture.filing import Evidence
 from automemory.capture.review.applying import apply_decisions
-from automemory.capture.review.decisions import Action, Decision, parse_decisions
+from automemory.capture.review.decisions import ACTIONS_WITH_TARGET, Action, Decision, parse_decisions
 from automemory.capture.review.request import (
     INSTRUCTIONS,
     Question,
@@ -23,7 +21,6 @@ from automemory.hosts.language_model import language_model
 from automemory.records import Step, StepName
 from automemory.routine.backoff import seconds_to_wait
 from automemory.scopes import ScopeKind
-from automemory.state.changes import locked
 from automemory.state.registered_transcripts import registered_projects
 from automemory.state.review_calls import MAX_TRIES, ReviewCalls
 from automemory.text.dates import now
@@ -31,7 +28,6 @@ from automemory.text.dates import now
 BATCH_SIZE = 20
 _STEP_SECONDS = 60  # No further call starts after so long.
 _APPLYING_SECONDS = 30
-_ACTIONS_WITH_TARGET = (Action.MERGE, Action.SUPERSEDE)
 
 
 def review(context: Context) -> Step:
@@ -71,7 +67,7 @@ class _Reviewer:
         if not batch:
             return []
         questions = fitting_one_call(questions_about(self._context, batch))
-        with self._changing_calls() as latest:
+        with ReviewCalls.changing(self._root, self._agent) as latest:
             if latest != calls:  # Another process was quicker.
                 return []
             latest.count_call()
@@ -100,39 +96,28 @@ class _Reviewer:
         if len(unasked) < BATCH_SIZE and not any(one.finding.time <= said_by for one in unasked):
             return []
         # Each new try takes half as many, so that one suggestion cannot keep spoiling the answer about the others.
-        size = BATCH_SIZE >> calls.tries_of(unasked[0].id)
+        size = BATCH_SIZE // 2 ** calls.tries_of(unasked[0].id)
         return unasked[:size]
 
     def _apply(self, decisions: list[Decision], batch: list[Question]) -> None:
         """Whatever the owner decided or forgot while the model was thinking stays as they left it."""
         asked = {question.suggestion.id.upper() for question in batch}
-        with self._changing_calls() as calls:
+        with ReviewCalls.changing(self._root, self._agent) as calls:
             waiting_ids = {one.id for one in askable(self._context, self._scopes)}
             gone = asked - {suggestion_id.upper() for suggestion_id in waiting_ids}
             current = [one for one in decisions if gone.isdisjoint([one.id.upper(), one.target.upper()])]
             decided = apply_decisions(self._context, current, Evidence.MODEL, self._scopes)
             calls.use_tries(_ids(batch), MAX_TRIES)
             calls.tries = {one: tries for one, tries in calls.tries.items() if one in waiting_ids}
-            calls.failures = 0
-            calls.last_failure = ""
-            calls.not_before = 0
+            calls.note_success()
         dropped = sum(one.action == Action.DROP for one in decided)
         self.dropped += dropped
         self.kept += len(decided) - dropped
 
     def _note_failure(self, error: AutomemoryError, message: str, tried: list[Question]) -> None:
-        with self._changing_calls() as calls:
+        with ReviewCalls.changing(self._root, self._agent) as calls:
             calls.use_tries(_ids(tried), 1)
-            calls.not_before = time.time() + seconds_to_wait(calls.failures, error)
-            calls.failures += 1
-            calls.last_failure = message
-
-    @contextmanager
-    def _changing_calls(self) -> Iterator[ReviewCalls]:
-        with locked(self._root):
-            calls = ReviewCalls.load(self._root, self._agent)
-            yield calls
-            calls.save(self._root, self._agent)
+            calls.note_failure(message, seconds_to_wait(calls.failures, error))
 
 
 def _decisions_in(answer: str, batch: list[Question]) -> list[Decision]:
@@ -145,7 +130,7 @@ def _decisions_in(answer: str, batch: list[Question]) -> list[Decision]:
     for number, decision in enumerate(decisions, 1):
         if decision.id.upper() not in asked:
             raise UsageError(f"decision {number} is about no suggestion that was sent.")
-        if decision.action in _ACTIONS_WITH_TARGET and decision.target.upper() not in shown:
+        if decision.action in ACTIONS_WITH_TARGET and decision.target.upper() not in shown:
             raise UsageError(f"the target of decision {number} is nothing that was sent.")
     return decisions
 

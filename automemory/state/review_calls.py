@@ -1,6 +1,8 @@
 """What one agent has asked the reviewing model: the day's calls, the last failure, and the suggestions asked about."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -9,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from automemory.errors import AutomemoryError
 from automemory.home import files
+from automemory.state.changes import locked
 from automemory.text.dates import now
 from automemory.versions import refuse_newer_marks
 
@@ -40,6 +43,15 @@ class ReviewCalls(BaseModel):
         except ValidationError:
             raise AutomemoryError(f"{path}: damaged. Delete it to go on reviewing.") from None
 
+    @classmethod
+    @contextmanager
+    def changing(cls, home: Path, agent: str) -> Iterator["ReviewCalls"]:
+        """The stored state, under the home's lock. It is saved when the block ends."""
+        with locked(home):
+            calls = cls.load(home, agent)
+            yield calls
+            calls.save(home, agent)
+
     def save(self, home: Path, agent: str) -> None:
         """Store this state in place of the earlier one."""
         files.replace(_path(home, agent), self.model_dump_json().encode())
@@ -53,6 +65,18 @@ class ReviewCalls(BaseModel):
         """Spend one call of today's budget."""
         self.calls = self.calls_today + 1
         self.day = now().date()
+
+    def note_success(self) -> None:
+        """Let the next call start at once."""
+        self.failures = 0
+        self.last_failure = ""
+        self.not_before = 0
+
+    def note_failure(self, message: str, wait_seconds: float) -> None:
+        """Let the next call start only after a wait."""
+        self.failures += 1
+        self.last_failure = message
+        self.not_before = time.time() + wait_seconds
 
     def tries_of(self, suggestion_id: str) -> int:
         """How many of its tries a suggestion has used."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from automemory.capture.filing import Evidence, Filed, Filing
-from automemory.capture.review.decisions import Action, Decision
+from automemory.capture.review.decisions import ACTIONS_WITH_TARGET, Action, Decision
 from automemory.capture.review.queue import plain_id, reviewable_scopes, source_of
 from automemory.capture.review.suggestions import Suggestion, part_of
 from automemory.capture.review.wordings import check_support, cleaned
@@ -172,7 +172,7 @@ class _Review:
 
 
 def _waits_for_target(decision: Decision, pending: dict[str, Decision]) -> bool:
-    return decision.action in (Action.MERGE, Action.SUPERSEDE) and decision.target in pending
+    return decision.action in ACTIONS_WITH_TARGET and decision.target in pending
 
 
 def _as_kind(finding: Finding, kind: str | None) -> Finding:

@@ -26,6 +26,7 @@ class Action(StrEnum):
     SUPERSEDE = "supersede"  # It is kept, and replaces the target.
 
 
+ACTIONS_WITH_TARGET = (Action.MERGE, Action.SUPERSEDE)
 _ACTIONS_BY_WORD = {action.value: action for action in Action} | {
     "accept": Action.KEEP,
     "reword": Action.KEEP,
