@@ -78,11 +78,21 @@ STATUSES = _values(*Status)
 PRIORITIES = _values(*Priority)
 STEPS = _values(StepName.ARCHIVE, StepName.BRIEF, StepName.CAPTURE, StepName.INDEX, StepName.DIGEST)
 CLOSED = _values(Status.RESOLVED, Status.WONT_FIX, Status.PROMOTED, Status.SUPERSEDED)
+# The priority of a new entry, where nothing else gives it one. The other kinds have none.
+DEFAULT_PRIORITIES: dict[str, str] = {Kind.CORRECTION: Priority.HIGH.value, Kind.ERROR: Priority.MEDIUM.value}
+# The id of a logged message, and that of an episode, is one of these before the key of a turn.
+MESSAGE_ID_PREFIX = "log-"
+EPISODE_ID_PREFIX = "episode-"
 # The heading, in a correction, of what the agent had said. Release 1 wrote the second.
 WRONG_SECTION = "Was wrong"
 WRONG_SECTIONS = (WRONG_SECTION, "Corrected")
 TEAM_SEARCHES = ("conversations", "skills", "wiki", "code")
 SOURCES = ("mem0", "memos")  # the services that can be imported whole
+
+
+def message_id(key: str) -> str:
+    """The id of the log line of the turn with this key."""
+    return MESSAGE_ID_PREFIX + key
 
 
 class Caller(NamedTuple):

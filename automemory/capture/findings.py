@@ -13,7 +13,7 @@ from automemory.capture.judge.statements import Statement
 from automemory.capture.judge.verdicts import Verdict, judge
 from automemory.capture.origins import Origin
 from automemory.capture.trust import reason_to_refuse
-from automemory.records import Finding, Kind, Priority, Role, Turn
+from automemory.records import DEFAULT_PRIORITIES, Finding, Kind, Priority, Role, Turn
 from automemory.text.chatter import is_chatter
 
 _CORRECTABLE_REPLIES = 2  # The owner may have said something else before noticing the mistake.
@@ -94,7 +94,7 @@ class _Conversation:
         priority = _priority(verdict.kind, statement.all_cues)
         if turn.role == Role.USER and not turn.owner:
             source = Origin.GUEST.value
-            priority = Priority.LOW
+            priority = Priority.LOW.value
         refuted = ""
         if verdict.kind == Kind.CORRECTION:
             refuted = refuted_sentence(verdict.text, self._replies, self._rules)
@@ -106,7 +106,7 @@ class _Conversation:
             session=turn.session,
             source=source,
             rule=verdict.rule,
-            priority=priority.value if priority else None,
+            priority=priority,
             context=refuted,
             suggested=verdict.suggested,
             score=verdict.score,
@@ -118,9 +118,7 @@ def _dropped(turn: Turn, reason: str) -> Judged:
     return Judged(turn, logged=False, findings=[], reason=reason)
 
 
-def _priority(kind: str, cues: set[str]) -> Priority | None:
-    if kind == Kind.CORRECTION:
-        return Priority.HIGH
-    if kind == Kind.ERROR:
-        return Priority.CRITICAL if "severe" in cues else Priority.MEDIUM
-    return None
+def _priority(kind: str, cues: set[str]) -> str | None:
+    if kind == Kind.ERROR and "severe" in cues:
+        return Priority.CRITICAL.value
+    return DEFAULT_PRIORITIES.get(kind)

@@ -4,9 +4,9 @@ import click
 
 from automemory.cli import options
 from automemory.cli.output import show_json, show_table, tell
-from automemory.cli.record_output import day_of
 from automemory.memory import Memory
 from automemory.records import KINDS, STATUSES, Record
+from automemory.text.dates import day_of
 
 _TABLE_ROWS = 50
 _COLUMNS = ("id", "kind", "scope", "date", "priority", "status", "count", "title")
@@ -55,5 +55,5 @@ def list_records(
 
 
 def _cells(record: Record) -> list[object]:
-    day = day_of(record)
+    day = day_of(record.time)
     return [record.id, record.kind, record.scope, day, record.priority, record.status, record.count, record.title]

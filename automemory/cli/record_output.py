@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from automemory.cli.output import show, show_json
 from automemory.records import Record
+from automemory.text.dates import day_of
 from automemory.text.plain import one_line
 
 _HIT_CHARS = 600
-_DATE_CHARS = len("2026-01-31")
 _NO_SCORE = " " * len("0.00")
 _INDENT = f"{_NO_SCORE}  "
 
@@ -31,13 +31,6 @@ def show_record(record: Record, as_json: bool) -> None:
         show(f"{_label(record)}\n{_place(record)}\n\n{record.text}")
 
 
-def day_of(record: Record) -> str:
-    """A record's date; empty if it has none."""
-    if not record.time:
-        return ""
-    return record.time[:_DATE_CHARS]
-
-
 def _show_hit(hit: Record) -> None:
     score = _NO_SCORE if hit.score is None else f"{hit.score:.2f}"
     show(f"{score}  {one_line(hit.text, _HIT_CHARS)}")
@@ -49,7 +42,7 @@ def _show_hit(hit: Record) -> None:
 
 
 def _label(record: Record) -> str:
-    parts = [record.id, record.speaker or record.kind, record.scope, day_of(record), record.status]
+    parts = [record.id, record.speaker or record.kind, record.scope, day_of(record.time), record.status]
     return ", ".join(part for part in parts if part)
 
 

@@ -7,10 +7,10 @@ import click
 
 from automemory.cli import options
 from automemory.cli.output import show, show_json, show_table, tell
-from automemory.cli.record_output import day_of
 from automemory.errors import UsageError
 from automemory.memory import Memory
 from automemory.records import Record
+from automemory.text.dates import day_of
 from automemory.text.wording import say
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def _point_to_other_projects(memory: Memory) -> None:
 
 
 def _cells(record: Record) -> list[object]:
-    return [record.id, record.kind, record.scope, day_of(record), record.count, record.text]
+    return [record.id, record.kind, record.scope, day_of(record.time), record.count, record.text]
 
 
 def _show_decided(decided: list["Decided"], language: str, as_json: bool) -> None:

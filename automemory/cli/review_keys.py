@@ -12,10 +12,10 @@ from contextlib import suppress
 from enum import StrEnum
 
 from automemory.cli.output import show, tell
-from automemory.cli.record_output import day_of
 from automemory.errors import AutomemoryError
 from automemory.memory import Memory
 from automemory.records import Record
+from automemory.text.dates import day_of
 from automemory.text.plain import one_line
 from automemory.text.wording import say
 
@@ -56,7 +56,7 @@ def _show_suggestion(memory: Memory, suggestion: Record, position: str) -> None:
     language = memory.settings.language
     said = memory.source_of(suggestion)
     kind = say(language, f"kind_{suggestion.kind}")
-    heading = f"[{position}] {kind}, {suggestion.scope}, {day_of(suggestion)}"
+    heading = f"[{position}] {kind}, {suggestion.scope}, {day_of(suggestion.time)}"
     if suggestion.count and suggestion.count > 1:
         heading += ", " + say(language, "review_count", count=suggestion.count)
     show(f"\n{heading}")

@@ -4,10 +4,10 @@ import click
 
 from automemory.cli import options
 from automemory.cli.output import show, show_json, tell
-from automemory.cli.record_output import day_of
 from automemory.grouping import grouped
 from automemory.memory import Memory
 from automemory.records import Record
+from automemory.text.dates import day_of
 
 _CLOCK = slice(len("2026-01-31T"), len("2026-01-31T12:00"))
 _INDENT = " " * len("  12:00  ")
@@ -40,7 +40,7 @@ def timeline(memory: Memory, since: str | None, until: str | None, episode: str 
 def described(episodes: list[Record]) -> str:
     """The episodes under their days."""
     lines = []
-    for day, of_day in grouped(episodes, day_of).items():
+    for day, of_day in grouped(episodes, lambda episode: day_of(episode.time)).items():
         lines.append(day)
         for episode in of_day:
             text = episode.text.replace("\n", f"\n{_INDENT}")

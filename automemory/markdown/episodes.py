@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from automemory.home import files
 from automemory.markdown.entries import bare_lines
+from automemory.records import EPISODE_ID_PREFIX
 from automemory.text.plain import escape, escape_for_prompt, short_hash, unescape
 from automemory.text.wording import LANGUAGES, say
 from automemory.versions import refuse_newer_marks
 
-ID_PREFIX = "episode-"
 MAX_LINE_CHARS = 400
 BETWEEN_SUBJECTS = " / "  # in the line that lists a conversation's other subjects
 _VERSION = 1
@@ -53,7 +53,7 @@ class Episode(NamedTuple):
     @property
     def id(self) -> str:
         """The id of its record."""
-        return ID_PREFIX + self.key
+        return EPISODE_ID_PREFIX + self.key
 
     @property
     def text(self) -> str:

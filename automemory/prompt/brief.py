@@ -12,7 +12,7 @@ from automemory.prompt.frame import frame
 from automemory.recall.duplicates import first_key
 from automemory.records import CLOSED, Kind, Priority, Record, Step, StepName
 from automemory.scopes import GLOBAL, ScopeKind
-from automemory.text.dates import now
+from automemory.text.dates import day_of, now
 from automemory.text.plain import escape_for_prompt
 from automemory.text.wording import say
 from automemory.text.wrappers import is_machine_prompt, strip_wrappers
@@ -34,7 +34,6 @@ _SHARE_OF_FACTS = 0.5  # of the room is theirs first, however urgent the errors 
 _MAX_TEXT_CHARS = 300
 _MIN_TEXTS_IN_BUDGET = 4  # In a small budget, each text is clipped so that one cannot take all the room.
 _MAX_ID_CHARS = 60
-_DATE_CHARS = len("2026-01-31")
 _FRAME_CHARS = 130  # the tags, and the line about what was left out
 _CACHED_TEXTS = 10_000  # The service asks about the same entries on every run.
 
@@ -158,7 +157,7 @@ def _label(row: Row) -> str:
     if row.scope == GLOBAL:
         parts.append("shared")
     if row.time:
-        parts.append(row.time[:_DATE_CHARS])
+        parts.append(day_of(row.time))
     if row.occurrences and row.occurrences > 1:
         parts.append(f"{row.occurrences} times")
     return ", ".join(parts)

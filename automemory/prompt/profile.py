@@ -9,6 +9,7 @@ from automemory.index.rows import Row
 from automemory.prompt.frame import PROFILE_TAGS, frame
 from automemory.records import WRONG_SECTIONS, Kind, Record, Standing, Status
 from automemory.scopes import GLOBAL, ScopeKind
+from automemory.text.dates import day_of
 from automemory.text.plain import escape_for_prompt, one_line
 from automemory.text.wording import say
 from automemory.text.wrappers import strip_wrappers
@@ -17,7 +18,6 @@ _MAX_TEXT_CHARS = 400
 _CACHED_TEXTS = 1000  # The service compares the same few on every turn.
 _CACHED_PROFILES = 16
 _MAX_ID_CHARS = 60
-_DATE_CHARS = len("2026-01-31")
 _MAX_MESSAGE_TO_ENTRY = 1.5  # A source message that is longer by more than this has something else to say.
 
 _MIN_LINE_CHARS = 20  # With less room than this, no further entry is worth wording.
@@ -130,7 +130,7 @@ def _age(row: Row) -> tuple[float, str]:
 
 
 def _line(entry: Record) -> str:
-    day = f"[{entry.time[:_DATE_CHARS]}] " if entry.time else ""
+    day = f"[{day_of(entry.time)}] " if entry.time else ""
     text = escape_for_prompt(_wording(entry.text), _MAX_TEXT_CHARS)
     return f"- {day}{text} ({escape_for_prompt(entry.id, _MAX_ID_CHARS)})"
 

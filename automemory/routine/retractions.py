@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from automemory.context import Context
 from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
-from automemory.records import Kind, Role
+from automemory.records import Kind, Role, message_id
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.state.retracted import Retracted
 from automemory.text.terms import terms
@@ -35,7 +35,7 @@ def queue_retractions(context: Context, scope: str, retraction: "Retraction", la
         handled = HandledKeys(context.home.root)
         handled.add(FORGOTTEN, keys)
         handled.save()
-        records = [(scope, f"log-{key}") for key in keys]
+        records = [(scope, message_id(key)) for key in keys]
     queue.add(retraction.turn.key, records)
 
 

@@ -8,6 +8,7 @@ DATE = r"(?:19|20)\d\d\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d\d?(?!\d)日?"
 _CLOCK = r"(?P<hour>\d\d?)[:：](?P<minute>\d\d)(?P<seconds_and_zone>[:.\d]*(?:Z|[+-]\d\d:?\d\d)?)"
 _DATE_AND_CLOCK = rf"(?P<date>{DATE})(?:[T ]+{_CLOCK})?"
 _MAX_EPOCH_SECONDS = 1e11  # This would be the year 5138, so a larger number counts milliseconds.
+_DAY_CHARS = len("2026-01-31")
 _SUNDAY = 6  # as `date.weekday` counts
 
 
@@ -19,6 +20,11 @@ def now() -> datetime:
 def iso(time: datetime) -> str:
     """A time as we write it: in the local zone, to the second."""
     return time.astimezone().isoformat(timespec="seconds")
+
+
+def day_of(time: str | None) -> str:
+    """The date in a time as we write it, or nothing if there is no time."""
+    return (time or "")[:_DAY_CHARS]
 
 
 def parse_time(text: str) -> datetime | None:

@@ -10,11 +10,10 @@ from automemory.capture.review.suggestions import Suggestion, part_of
 from automemory.capture.review.wordings import check_support, cleaned
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
-from automemory.records import ENTRY_KINDS, Finding, Kind, Priority, Status
+from automemory.records import DEFAULT_PRIORITIES, ENTRY_KINDS, Finding, Kind, Status
 from automemory.state.changes import Changes, changing
 
 _MAX_WORDINGS = 10
-_PRIORITIES: dict[str, str] = {Kind.CORRECTION: Priority.HIGH.value, Kind.ERROR: Priority.MEDIUM.value}
 
 
 class Decided(NamedTuple):
@@ -181,4 +180,4 @@ def _as_kind(finding: Finding, kind: str | None) -> Finding:
         return finding
     if kind not in ENTRY_KINDS:
         raise UsageError(f"unknown kind {kind!r}. Use one of {', '.join(ENTRY_KINDS)}.")
-    return finding._replace(kind=kind, priority=_PRIORITIES.get(kind), context="")
+    return finding._replace(kind=kind, priority=DEFAULT_PRIORITIES.get(kind), context="")

@@ -11,7 +11,7 @@ from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.markdown.suggestion_folder import SuggestionFolder, scopes_with_suggestions
-from automemory.records import Record
+from automemory.records import Record, message_id
 from automemory.scopes import ScopeKind
 from automemory.state.registered_transcripts import registered_projects
 from automemory.text.dates import now
@@ -86,7 +86,7 @@ def source_of(context: Context, suggestion: Suggestion) -> Said:
     """The first message that said a suggestion, and the reply before that."""
     scopes = [suggestion.scope]
     index = context.indexes.keywords(scopes)
-    for message in index.with_id(f"log-{suggestion.finding.key}", scopes):
+    for message in index.with_id(message_id(suggestion.finding.key), scopes):
         since = (message.epoch or 0) - _MAX_REPLY_AGE_SECONDS
         replies = index.said_before(message, Origin.ASSISTANT, since)
         return Said(message.text, replies[0].text if replies else "")

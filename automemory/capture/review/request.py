@@ -15,6 +15,7 @@ from automemory.hosts.language_model import one_message
 from automemory.index.rows import Row
 from automemory.records import CLOSED
 from automemory.scopes import GLOBAL
+from automemory.text.dates import day_of
 from automemory.text.plain import clip
 from automemory.text.secrets import redact
 from automemory.text.terms import terms
@@ -80,8 +81,7 @@ def request(questions: Sequence[Question]) -> str:
 
 
 def _entry_fields(entry: Row) -> dict[str, str]:
-    day = (entry.time or "").partition("T")[0]
-    return {"id": entry.id, "kind": entry.kind, "date": day, "text": _excerpt(entry.text, _ENTRY_CHARS)}
+    return {"id": entry.id, "kind": entry.kind, "date": day_of(entry.time), "text": _excerpt(entry.text, _ENTRY_CHARS)}
 
 
 def _message_fields(questions: list[Question]) -> Iterator[tuple[str, object]]:

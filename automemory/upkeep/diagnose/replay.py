@@ -8,8 +8,7 @@ from automemory.context import Context
 from automemory.errors import UsageError
 from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
-from automemory.markdown.episodes import ID_PREFIX
-from automemory.records import Record, Role
+from automemory.records import EPISODE_ID_PREFIX, Record, Role
 from automemory.state.turn_log import Reason
 from automemory.text.dates import seconds_of
 from automemory.text.plain import one_line
@@ -45,7 +44,7 @@ class Replay(NamedTuple):
 def replay(context: Context, episode_id: str, language: str) -> Replay:
     """The episode with this id. The reasons for what was injected are in `language`."""
     context.access.require_owner()
-    if not episode_id.startswith(ID_PREFIX):
+    if not episode_id.startswith(EPISODE_ID_PREFIX):
         raise UsageError(f"{episode_id!r} is not the id of an episode. `automemory timeline --json` shows the ids.")
     episode = find(context, episode_id, context.access.readable())
     messages = _messages_of(episode, context.indexes.stored_keywords)

@@ -18,7 +18,7 @@ from automemory.index.keywords import KeywordIndex
 from automemory.index.rows import Row
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.markdown.syntax import OUR_ID
-from automemory.records import ENTRY_KINDS, Kind, Role, Status, Turn
+from automemory.records import ENTRY_KINDS, Kind, Role, Status, Turn, message_id
 from automemory.routine.capture import classifier_of, judged
 from automemory.routine.sources import Source, sources
 from automemory.scopes import ScopeKind
@@ -150,7 +150,7 @@ def _explain_sources(index: KeywordIndex, row: Row, scopes: list[str]) -> Iterat
     if row.kind == Kind.LOG:
         return
     for key in row.keys.split()[:_MAX_SHOWN]:
-        for message in index.with_id(f"log-{key}", scopes):
+        for message in index.with_id(message_id(key), scopes):
             yield _receipt_for(message, About.SOURCE, f"said by {message.speaker}")
 
 

@@ -8,7 +8,7 @@ from automemory.context import Context
 from automemory.home import files
 from automemory.index.rows import Row
 from automemory.markdown.entries import Entry, parse_entries
-from automemory.records import ENTRY_KINDS, Record
+from automemory.records import ENTRY_KINDS, Record, message_id
 from automemory.state.injections import InjectionLog
 from automemory.text.dates import iso
 from automemory.text.plain import one_line, printable
@@ -60,7 +60,7 @@ def details(context: Context, record_id: str) -> Details:
         origin=row.origin,
         evidence=redact(entry.fields.get("evidence", "")) if entry else "",
         standing=row.standing,
-        sources=records([f"log-{key}" for key in row.keys.split()]),
+        sources=records([message_id(key) for key in row.keys.split()]),
         older=[older.record for older in index.replaced_by(row)],
         newer=records((row.successor or "").replace(",", " ").split()),
         injected=[iso(datetime.fromtimestamp(time)) for time in times[:_MAX_SHOWN]],

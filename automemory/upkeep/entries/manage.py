@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from automemory.capture.judge.rules import rules_of
 from automemory.capture.merger import EntryMerger, kinds_affected_by
+from automemory.capture.origins import Origin
 from automemory.context import Context
 from automemory.errors import UsageError, describe
 from automemory.home import files
@@ -15,7 +16,7 @@ from automemory.index.rows import rows_of
 from automemory.markdown.pins import PINNED, UNPINNED
 from automemory.markdown.scope_entries import ScopeEntries
 from automemory.prompt.profile import may_hold_profile, profile
-from automemory.records import ENTRY_KINDS, PRIORITIES, Finding, Kind, Priority, Record, Status
+from automemory.records import DEFAULT_PRIORITIES, ENTRY_KINDS, PRIORITIES, Finding, Record, Status
 from automemory.scopes import Scope, ScopeKind
 from automemory.state.changes import changing, locked
 from automemory.text.dates import iso, now
@@ -30,7 +31,6 @@ MAX_TEXT_CHARS = 100_000
 _REWORDED = "it was reworded on request"
 _NAMED_IDS = 3
 _KEY_CHARS = 12  # as long as the key of a turn
-_DEFAULT_PRIORITIES = {Kind.CORRECTION.value: Priority.HIGH.value, Kind.ERROR.value: Priority.MEDIUM.value}
 
 
 def store(context: Context, text: str, kind: str, scope: str | None, priority: str | None) -> Record:
@@ -47,8 +47,8 @@ def store(context: Context, text: str, kind: str, scope: str | None, priority: s
         key=uuid.uuid4().hex[:_KEY_CHARS],
         time=now(),
         session=context.caller.session,
-        source="store",
-        priority=priority or _DEFAULT_PRIORITIES.get(kind),
+        source=Origin.STORE.value,
+        priority=priority or DEFAULT_PRIORITIES.get(kind),
     )
     context.indexes.keywords([scope])  # Catching up first leaves little to index while the lock is held.
     with changing(context.home.root, "store") as changes:

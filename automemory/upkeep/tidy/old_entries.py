@@ -12,7 +12,7 @@ from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.markdown.edits import FORMAT
 from automemory.markdown.scope_entries import Draft
-from automemory.records import Finding, Kind, Priority, Role, Status, Turn
+from automemory.records import Finding, Kind, Priority, Role, Status, Turn, message_id
 from automemory.routine.capture import classifier_of, judged
 from automemory.routine.sources import sources
 from automemory.scopes import GLOBAL, ScopeKind
@@ -157,7 +157,7 @@ def _from_transcripts(context: Context, classifier: Classifier, keys: set[str]) 
 def _without_transcript(context: Context, classifier: Classifier, candidate: Demotion) -> _Retrial:
     """Judge the logged message, or else the entry's own text. A reply goes first, since a correction needs one."""
     finding = candidate.finding
-    logged = context.indexes.keywords([candidate.scope]).with_id(f"log-{finding.key}", [candidate.scope])
+    logged = context.indexes.keywords([candidate.scope]).with_id(message_id(finding.key), [candidate.scope])
     said = logged[0].text if logged else finding.text
     turn = Turn(key=finding.key, session="", time=finding.time, role=finding.source, text=said)
     if finding.source == Origin.TOOL:

@@ -13,10 +13,10 @@ from automemory.index.documents.passages import passages
 from automemory.index.indexes import Indexes
 from automemory.markdown import edits, logs
 from automemory.markdown.entries import bare_lines, parse_entries
-from automemory.markdown.episodes import ID_PREFIX, episodes_in
+from automemory.markdown.episodes import episodes_in
 from automemory.markdown.moving_out import separate
 from automemory.markdown.scope_entries import template
-from automemory.records import ENTRY_KINDS, KINDS, Kind, Passage, Record
+from automemory.records import ENTRY_KINDS, EPISODE_ID_PREFIX, KINDS, Kind, Passage, Record
 from automemory.scopes import GLOBAL
 from automemory.state.changes import Changes
 from automemory.text.plain import short_hash
@@ -76,7 +76,11 @@ class FileMerger:
             header = ""
         else:
             # Digests are written from the logs. An episode may have been edited, and is carried over.
-            new = [passage for passage in new if passage.origin != "digest" or passage.record.id.startswith(ID_PREFIX)]
+            new = [
+                passage
+                for passage in new
+                if passage.origin != "digest" or passage.record.id.startswith(EPISODE_ID_PREFIX)
+            ]
             addition = "\n".join(_texts_of(new, folder, path, text))
             header = template(self._language, path.name)
         if addition:

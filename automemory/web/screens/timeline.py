@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from automemory.grouping import grouped
+from automemory.text.dates import day_of
 from automemory.web.paging import PAGE_SIZE, page_of
 from automemory.web.visit import Visiting
 
 router = APIRouter(prefix="/timeline")
-_DAY_CHARS = len("2026-01-31")
 
 
 @router.get("")
@@ -17,7 +17,7 @@ def show(visit: Visiting, since: str = "", until: str = "", page: Annotated[int,
     """One page of episodes. Only as many are read as it takes to know whether an older page follows."""
     with visit.memory() as memory:
         episodes = page_of(memory.timeline(since, until, limit=page * PAGE_SIZE + 1), page)
-    days = grouped(episodes.rows, lambda episode: (episode.time or "")[:_DAY_CHARS])
+    days = grouped(episodes.rows, lambda episode: day_of(episode.time))
     return visit.render("timeline/index.html", episodes=episodes, days=days, since=since, until=until)
 
 
