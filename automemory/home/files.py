@@ -43,6 +43,13 @@ def read_text(path: Path) -> str:
     return decode(read_bytes(path), path)
 
 
+def split_bom(text: str) -> tuple[str, str]:
+    """A text's byte order mark, which may be empty, and the rest. An edit puts the mark back."""
+    if text.startswith(BOM):
+        return BOM, text.removeprefix(BOM)
+    return "", text
+
+
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. Unlike `str.splitlines`, only a line feed ends one, as in an editor."""
     *ended, last = text.split("\n")

@@ -9,8 +9,8 @@ from automemory.versions import refuse_newer_marks
 BEGIN = "<!-- automemory:begin -->"
 END = "<!-- automemory:end -->"
 _VERSION = 1
-_BEFORE_VERSION = "<!-- automemory:"
-VERSION_LINE = f"{_BEFORE_VERSION}{_VERSION} -->"
+MARKER_START = "<!-- automemory:"  # of every marker of ours; in some, a version follows
+VERSION_LINE = f"{MARKER_START}{_VERSION} -->"
 
 # A block starts at the last BEGIN before an END, so that a marker left unpaired never claims the user's text.
 _BLOCK = re.compile(
@@ -31,7 +31,7 @@ _TRAILING_BLANK_LINE = r"(?<=\n)\r?\n\Z"
 
 def refuse_newer_text(path: Path, text: str) -> None:
     """Raise AutomemoryError if a later release wrote a block or a heading of messages in this text."""
-    refuse_newer_marks(path, text, _BEFORE_VERSION, _VERSION)
+    refuse_newer_marks(path, text, MARKER_START, _VERSION)
 
 
 def read_block(text: str) -> str:

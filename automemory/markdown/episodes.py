@@ -110,8 +110,8 @@ def episodes_in(text: str) -> list[Episode]:
 
 def with_episode_replaced(text: str, episode: Episode, rendered: str) -> str:
     """The file's text with other lines in the place of one of its episodes."""
-    bom = files.BOM if text.startswith(files.BOM) else ""
-    lines = files.split_lines(text.removeprefix(files.BOM))
+    bom, body = files.split_bom(text)
+    lines = files.split_lines(body)
     lines[episode.start : episode.end] = [files.in_style_of(text, rendered)]
     return bom + "".join(lines)
 

@@ -81,6 +81,6 @@ def _with_its_blank_lines(heading: int, lines: list[str]) -> set[int]:
 
 
 def _without_lines(text: str, dropped: set[int]) -> str:
-    bom = files.BOM if text.startswith(files.BOM) else ""
-    lines = files.split_lines(text.removeprefix(files.BOM))
+    bom, body = files.split_bom(text)
+    lines = files.split_lines(body)
     return bom + "".join(line for number, line in enumerate(lines) if number not in dropped)

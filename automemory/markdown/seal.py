@@ -1,6 +1,6 @@
 """A seal is a hash of an entry as capture left it. It tells whether anybody has edited the entry since."""
 
-from automemory.home.files import in_style_of
+from automemory.home.files import BOM, in_style_of
 from automemory.text.plain import short_hash
 
 _LABEL = "- Seal:"
@@ -25,5 +25,5 @@ def is_sealed(lines: list[str]) -> bool:
 
 def _seal_of(lines: list[str]) -> str:
     """White space does not count, since editors and git change it unasked."""
-    words = "".join(lines).lstrip("\ufeff").split()
+    words = "".join(lines).lstrip(BOM).split()
     return f"{_LABEL} {short_hash(*words, length=_HASH_CHARS)}"

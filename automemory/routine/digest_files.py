@@ -8,6 +8,7 @@ from automemory.home.folders import DIGESTS, Folder
 from automemory.markdown import blocks
 from automemory.markdown.weeks import Weeks, weeks_in, with_weeks
 from automemory.state.changes import Changes
+from automemory.text.plain import utf16_length
 from automemory.text.terms import is_chinese
 from automemory.text.wording import LANGUAGES, say
 
@@ -15,7 +16,6 @@ from automemory.text.wording import LANGUAGES, say
 MAX_RECENT_WEEKS = 4
 _MAX_BLOCK_CHARS = 4000
 _MEMORY_FILE = "MEMORY.md"
-_BYTES_PER_UNIT = 2  # The host counts characters in units of UTF-16.
 
 
 def stored_weeks(folder: Folder) -> Weeks:
@@ -49,7 +49,7 @@ def write_weeks(changes: Changes, folder: Folder, weeks: Weeks, cap: int) -> lis
 def keep_within_cap(changes: Changes, folder: Folder, cap: int) -> list[str]:
     """Move weeks out of our block if MEMORY.md has grown past the cap around it, and return any warning."""
     text = files.read_text(folder.root / _MEMORY_FILE)
-    if _length(text) > cap >= _length(blocks.without_block(text)) and weeks_in(blocks.read_block(text)):
+    if utf16_length(text) > cap >= utf16_length(blocks.without_block(text)) and weeks_in(blocks.read_block(text)):
         return write_weeks(changes, folder, stored_weeks(folder), cap)
     return []
 
@@ -62,11 +62,11 @@ def _read(path: Path) -> str:
 
 def _fitting(weeks: Weeks, text: str, title: str, cap: int) -> Weeks:
     """As many of the newest as fit. A file that is too long without us loses its middle, and not our block."""
-    is_cut_anyway = _length(blocks.without_block(text)) > cap
+    is_cut_anyway = utf16_length(blocks.without_block(text)) > cap
     recent = dict(sorted(weeks.items(), reverse=True)[:MAX_RECENT_WEEKS])
     while recent:
         is_small = len(recent) == 1 or sum(map(len, recent.values())) <= _MAX_BLOCK_CHARS
-        if is_small and (is_cut_anyway or _length(_with_recent_weeks(title, recent, text)) <= cap):
+        if is_small and (is_cut_anyway or utf16_length(_with_recent_weeks(title, recent, text)) <= cap):
             break
         recent.popitem()
     return recent
@@ -81,7 +81,3 @@ def _with_recent_weeks(title: str, weeks: Weeks, text: str) -> str:
 
 def _with_older_weeks(title: str, weeks: Weeks, text: str) -> str:
     return with_weeks(text or f"# {title}\n\n{blocks.VERSION_LINE}\n", weeks)
-
-
-def _length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // _BYTES_PER_UNIT

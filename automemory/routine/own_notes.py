@@ -8,13 +8,13 @@ from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.markdown import logs
+from automemory.markdown.blocks import MARKER_START
 from automemory.markdown.entries import bare_lines, parse_entries
 from automemory.markdown.episodes import parse_episodes
 from automemory.records import Kind, Status
 from automemory.text.plain import printable
 
 _MAX_NAMES_SHOWN = 5
-_OUR_MARKER = "<!-- automemory:"
 
 
 class OwnNotes(NamedTuple):
@@ -74,7 +74,7 @@ def holds_own_text(path: Path, day: date) -> bool:
     for episode in parse_episodes(lines):
         messages.update(range(episode.start, episode.end))
     for number, line in enumerate(lines):
-        is_frame = logs.is_frame(line) or _OUR_MARKER in line or line == f"# {day}"
+        is_frame = logs.is_frame(line) or MARKER_START in line or line == f"# {day}"
         if line.strip("- ") and number not in messages and not is_frame:
             return True
     return False

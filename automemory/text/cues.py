@@ -64,12 +64,12 @@ def _cues_outside_lookalikes(matches: list[_Match]) -> set[str]:
 def _needle(phrase: str) -> str:
     """A phrase as it stands in a normalised text. A word must stand alone; Chinese may touch its neighbours."""
     needle = normalised(phrase).removeprefix(" ^").removesuffix("$ ")
-    if _is_chinese(needle[1:2]):
+    if _is_han_character(needle[1:2]):
         needle = needle.removeprefix(" ")
-    if _is_chinese(needle[-2:-1]):
+    if _is_han_character(needle[-2:-1]):
         needle = needle.removesuffix(" ")
     return needle
 
 
-def _is_chinese(character: str) -> bool:
+def _is_han_character(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff"

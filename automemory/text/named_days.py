@@ -130,7 +130,7 @@ def _units_ago(query: str, today: date) -> Iterator[_RelativeDate]:
     """The first phrase such as "three days ago" or 两周前."""
     if "ago" not in query and "前" not in query:  # Most prompts need not wait for the pattern to compile.
         return
-    count = "|".join([_COUNT, *_numbers()])
+    count = "|".join([_COUNT, *number_words()])
     match = re.search(rf"(?P<count>{count}) ?(?:(?P<english>day|week|month)s? ago|(?P<chinese>天|周|个月)前)", query)
     if match:
         unit = _Unit(match["english"] or _CHINESE_UNITS[match["chinese"]])
@@ -228,7 +228,7 @@ def _add_months(first_of_month: date, count: int) -> date:
 
 def _read_count(text: str) -> int:
     """The value of a number in digits, in an English word or in Chinese numerals."""
-    numbers = _numbers()
+    numbers = number_words()
     if "十" in text:
         tens, _, ones = text.partition("十")
         return 10 * numbers.get(tens, 1) + numbers.get(ones, 0)
@@ -247,7 +247,8 @@ def _weekdays() -> dict[str, int]:
 
 
 @cache
-def _numbers() -> dict[str, int]:
+def number_words() -> dict[str, int]:
+    """The value of each English word and Chinese numeral that counts."""
     return _numbered_spellings("numbers", start=1)
 
 

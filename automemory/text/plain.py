@@ -18,6 +18,7 @@ _INSIDE_COMMENT_MARK = r"(?<=<)(?=\\*!--)|(?<=--)(?=\\*>)"
 _BACKSLASH_IN_COMMENT_MARK = r"(?<=<)\\(?=\\*!--)|(?<=--)\\(?=\\*>)"
 # An angle bracket, also a full-width one, that starts a tag or a comment.
 _TAG_START = r"[<＜](?=\s*/?\s*[^\W\d]|!--)"
+_BYTES_PER_UTF16_UNIT = 2
 _TITLE_CHARS = 80
 _TITLE_SOURCE_CHARS = 400  # Only this much of a long first line is cleaned, to save time.
 
@@ -43,6 +44,11 @@ def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return text[: limit - 1].rstrip() + "…"
+
+
+def utf16_length(text: str) -> int:
+    """The length as JavaScript counts it, and so as OpenClaw's limits do: an emoji counts twice."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // _BYTES_PER_UTF16_UNIT
 
 
 def title_of(text: str) -> str:

@@ -116,7 +116,7 @@ def follows(text: str, position: int, group: str) -> bool:
     return lead.endswith(groups("secrets")[group]) and bool(_last_word(group).search(lead))
 
 
-def words(text: str, start: int, end: int) -> Iterator[tuple[str, Secret]]:
+def words_between(text: str, start: int, end: int) -> Iterator[tuple[str, Secret]]:
     """Each word that starts in a stretch of text, without the punctuation after it, and its place."""
     for match in looks.WORD.finditer(text, start, end + _MAX_VALUE_CHARS):
         if match.start() >= end:
@@ -220,7 +220,7 @@ def _in_clause(text: str, label: Label, reach: int) -> Iterator[Secret]:
     end = min(reach, label.end + _CLAUSE_CHARS)
     if sentence_end := _SENTENCE_END.search(text, label.end, end):
         end = sentence_end.start()
-    for word, place in words(text, label.end, end):
+    for word, place in words_between(text, label.end, end):
         if not _fits(word, label.sort) or follows(text, place.start, "before_a_name"):
             continue
         is_set_apart = text[place.start - 1] in "`*\"'「“：" or text.endswith((": ", ", "), 0, place.start)
@@ -234,7 +234,7 @@ def _before(text: str, label: Label) -> Iterator[Secret]:
     link = _NAMED_AFTERWARDS.search(text, max(0, label.start - _LEAD_CHARS), label.start)
     if not link:
         return
-    for word, place in words(text, max(0, link.start() - _CLAUSE_CHARS), link.start()):
+    for word, place in words_between(text, max(0, link.start() - _CLAUSE_CHARS), link.start()):
         if not text[place.end : link.start()].strip(_MARKUP) and _fits(word, label.sort):
             yield place
 
@@ -276,7 +276,7 @@ def _in_line_below(text: str, start: int, line: str, sort: Sort, *, is_title: bo
         position = start + line.index(content)
         yield Secret(position, position + len(content), certain=_is_unmistakable(content, sort))
         return
-    for word, place in words(text, start, start + len(line)):
+    for word, place in words_between(text, start, start + len(line)):
         if not _fits(word, sort) or follows(text, place.start, "before_a_name"):
             continue
         is_alone = word == content and (is_title or sort != Sort.VAGUE)
@@ -322,7 +322,7 @@ def _in_column(text: str, label: Label, header_end: int) -> Iterator[Secret]:
             position = cell_start + cells[column].index(content)
             yield Secret(position, position + len(content), certain=_is_unmistakable(content, label.sort))
             continue
-        for word, place in words(text, cell_start, cell_start + len(cells[column])):
+        for word, place in words_between(text, cell_start, cell_start + len(cells[column])):
             if _fits(word, label.sort) and not follows(text, place.start, "before_a_name"):
                 yield place
 

@@ -9,7 +9,15 @@ import ahocorasick
 
 from automemory.text import secret_looks as looks
 from automemory.text.lists import groups
-from automemory.text.secret_labels import Label, Secret, Sort, follows, labelled_secrets, names_a_credential, words
+from automemory.text.secret_labels import (
+    Label,
+    Secret,
+    Sort,
+    follows,
+    labelled_secrets,
+    names_a_credential,
+    words_between,
+)
 
 MARK = looks.MARK
 MAX_REPEATED_VALUES = 50
@@ -99,7 +107,7 @@ def find_in_answer(text: str) -> list[Secret]:
         is_harmless = looks.is_ordinary(answer.strip(".!?`")) or not any(map(str.isalnum, answer))
         return [] if is_harmless else [Secret(text.index(answer), len(text.rstrip()))]
     found = []
-    for word, place in words(text, 0, len(text)):
+    for word, place in words_between(text, 0, len(text)):
         is_code = looks.looks_like_a_code(word) and (word.isupper() or not word.isalpha())
         fits = is_code or looks.looks_like_a_password(word) or looks.looks_like_a_key(word)
         if fits and not follows(text, place.start, "before_a_name"):

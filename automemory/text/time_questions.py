@@ -9,7 +9,7 @@ from typing import NamedTuple
 from automemory.text.dates import week_end
 from automemory.text.gist import any_phrase
 from automemory.text.lists import groups
-from automemory.text.named_days import Span, named_span, named_weekday, without_dates
+from automemory.text.named_days import Span, named_span, named_weekday, number_words, without_dates
 from automemory.text.terms import runs
 
 _MAX_QUESTION_CHARS = 160
@@ -101,8 +101,7 @@ def _length_of(past_units: re.Match[str]) -> timedelta | None:
 def _number(written: str) -> int | None:
     if written.isdecimal():
         return int(written) if len(written) <= _MAX_COUNT_DIGITS else None
-    spellings = enumerate(groups("dates")["numbers"], 1)
-    return next((number for number, spelt in spellings if written in spelt.split()), None)
+    return number_words().get(written)
 
 
 def _has(group: str, text: str) -> bool:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from automemory.errors import UsageError
+from automemory.home.files import BOM
 from automemory.records import ENTRY_KINDS
 from automemory.text.plain import one_line
 
@@ -78,7 +79,7 @@ def json_in(text: str) -> object:
     """The JSON in a text, which may stand in one code fence."""
     if len(text) > MAX_DECISIONS_CHARS:
         raise UsageError(f"the decisions are longer than the limit of {MAX_DECISIONS_CHARS:,} characters.")
-    text = _THINKING.sub("", text.removeprefix("\ufeff"))
+    text = _THINKING.sub("", text.removeprefix(BOM))
     if not text.lstrip().startswith(("[", "{")) and (fence := _FENCE.search(text)):
         fenced = text[fence.end() :].rpartition(fence[0])[0]
         text = fenced.removeprefix("json").removeprefix("JSON")

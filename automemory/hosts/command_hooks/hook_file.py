@@ -97,7 +97,7 @@ def settings_folder(variable: str, default: str) -> Path:
 
 def _read_settings(path: Path) -> Json:
     try:
-        text = files.read_text(path).removeprefix("\ufeff").strip()
+        text = files.read_text(path).removeprefix(files.BOM).strip()
         settings: Json = json.loads(text or "{}")
         _without_our_hooks(settings)  # visits every hook, so it fails on a file of any other shape
     except (ValueError, RecursionError) as error:

@@ -7,6 +7,7 @@ from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.home.home import Home
 from automemory.records import Caller
+from automemory.text.plain import utf16_length
 
 # In the order in which they use up the total. Only older releases load TOOLS.md and HEARTBEAT.md.
 _FILES = ("AGENTS.md", "SOUL.md", "TOOLS.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", "BOOTSTRAP.md", "MEMORY.md")
@@ -16,7 +17,6 @@ _TOTAL_CHARS = 60_000
 # A longer file loses its middle. Every release keeps at least these shares of the limit.
 _HEAD_SHARE = 0.7
 _TAIL_SHARE = 0.2
-_BYTES_PER_UTF16_UNIT = 2
 
 
 def loaded_lines(home: Home, caller: Caller) -> dict[str, set[int]]:
@@ -56,7 +56,7 @@ def _line_lengths(path: Path) -> list[int]:
         lines = files.split_lines(files.read_text(path))
     except (OSError, AutomemoryError):
         return []
-    return [len(line.encode("utf-16-le", "replace")) // _BYTES_PER_UTF16_UNIT for line in lines]
+    return [utf16_length(line) for line in lines]
 
 
 def _limit(home: Home, agent: str, key: str, default: int) -> int:

@@ -29,8 +29,7 @@ def edit_config(root: Path, change: Callable[[EditedTable], None]) -> None:
     import tomlkit
 
     def edited(text: str) -> str:
-        bom = files.BOM if text.startswith(files.BOM) else ""
-        body = text.removeprefix(files.BOM)
+        bom, body = files.split_bom(text)
         config = tomlkit.parse(body.replace("\r\n", "\n"))
         change(config)
         return bom + files.in_style_of(body, tomlkit.dumps(config))

@@ -16,7 +16,6 @@ from automemory.upkeep.tidy import auto_memory
 from automemory.upkeep.tidy.faults import Fault, normalized
 from automemory.upkeep.tidy.repeats import without_repeats
 
-_BOM = "\ufeff"
 # Each fault, with the group of `text/data/wrappers.txt` that lists its markers.
 _WRAPPER_GROUPS = {Fault.RECAPTURED: "injected", Fault.WRAPPER: "wrappers"}
 # A tag in code is the user's example, unless a memory plugin's own note introduces the fence.
@@ -53,8 +52,7 @@ def audit(folder: Folder, path: Path, text: str, keeps: Callable[[str], bool]) -
     faults: Counter[Fault] = Counter()
     if path.name == DIGESTS:
         return Audited(text, faults)
-    bom = _BOM if text.startswith(_BOM) else ""
-    text = text.removeprefix(_BOM)
+    bom, text = files.split_bom(text)
     if usual_kind := folder.entry_kind(str(path)):
         text = _tidy_entries(text, parse_entries(text, folder.scope, usual_kind), keeps, faults)
     elif day := log_day(str(path)):
