@@ -185,3 +185,12 @@ def test_a_day_with_and_without_stated_zones_gets_its_episodes(home):
     home.write(f"automemory/messages/agent/main/{said_at.date()}.md", f"{heading}\n\n{earlier}")
     home.captured("Why does the kiln trip the breaker?", ("assistant", "Its element has a short."), at=said_at)
     assert "s1" in [episode.session for episode in home.memory().timeline()]
+
+
+def test_an_episode_keeps_its_clock_when_the_owner_travels(home, zone):
+    zone("UTC")
+    said_at = days_ago(2).astimezone().replace(hour=9, minute=30)
+    home.captured("Why does the kiln trip the breaker?", at=said_at)
+    zone("Asia/Shanghai")
+    home.captured(("assistant", "Its element has a short."), at=said_at.replace(minute=31))
+    assert "- 09:30 Why does the kiln" in home.read(f"memory/{said_at.date()}.md")

@@ -24,8 +24,9 @@ class Sitting(NamedTuple):
 
     @property
     def start(self) -> datetime:
-        """When the first message was written."""
-        return datetime.fromisoformat(self.messages[0].time or "").astimezone()
+        """When the first message was written, in the zone that its log states, or else in the local one."""
+        written = datetime.fromisoformat(self.messages[0].time or "")
+        return written if written.tzinfo else written.astimezone()
 
     @property
     def prompts(self) -> list[Row]:
