@@ -65,7 +65,10 @@ def status(as_json: bool) -> None:
     from automemory.service import control
 
     state = control.status(options.home())
-    _show_state(state, as_json)
+    if not (as_json or state["running"]) and control.is_starting(options.home()):
+        show("The service is starting, and does not answer yet.")
+    else:
+        _show_state(state, as_json)
     if not state["running"]:
         sys.exit(1)
 

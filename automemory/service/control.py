@@ -34,6 +34,12 @@ def status(home: str, *, stay: bool = False) -> State:
         return {"running": False, "pid": None, "on_demand": False}
 
 
+def is_starting(home: str) -> bool:
+    """Whether a service that does not answer is on its way, as after an upgrade or a change of settings."""
+    pid = _service_pid(home)
+    return bool(pid) and not _has_ended(pid)
+
+
 def start(home: str) -> State:
     """Start the service unless it runs, and return when it is ready to answer."""
     deadline = time.monotonic() + _START_SECONDS

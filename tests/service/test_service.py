@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import ROOT, wait_until
 
-from automemory.remote.launch import is_locked
+from automemory.remote.launch import is_locked, note_starting
 from automemory.remote.service_client import socket_path
 from automemory.service.control import status
 
@@ -155,3 +155,11 @@ def test_an_edit_of_an_archived_log_reaches_a_recall(home):
     wait_until(lambda: "garage" in home.cli("recall", prompt).stdout)
     log.write_text("- The glaze bucket is in the cellar.\n")
     wait_until(lambda: "cellar" in home.cli("recall", prompt).stdout)
+
+
+def test_status_tells_a_service_that_is_starting_from_a_stopped_one(home):
+    assert "stopped" in home.cli("service", "status", code=1).stdout
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as not_ready:
+        note_starting(str(home.root), not_ready.pid)
+        assert "starting" in home.cli("service", "status", code=1).stdout
+    assert "stopped" in home.cli("service", "status", code=1).stdout
