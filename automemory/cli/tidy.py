@@ -41,7 +41,12 @@ def _show_summary(files: list["Tidied"], applied: bool) -> None:
     for file in files:
         totals += Counter(file.faults)
     faults = ", ".join(f"{name} {count}" for name, count in totals.items())
-    advice = "`automemory undo` reverses all but the secrets." if applied else "Nothing was changed; --apply does it."
+    if not applied:
+        advice = "Nothing was changed; --apply does it."
+    elif totals["secrets"]:
+        advice = "`automemory undo` reverses all but the secrets."
+    else:
+        advice = "`automemory undo` reverses this."
     show(f"{len(files)} files: {faults}. {advice}")
     if totals["secrets"]:
         tell("Replace those secrets too: git history and the host's transcripts may still hold them.")

@@ -85,8 +85,10 @@ def _as_seen_from(workspace: Path, path: Path) -> Path:
 def _script_offers(home: Home) -> Iterator[Offer]:
     if not scripts.extract_script_is_current(home):
         script = scripts.extract_script(home)
-        action = "Replace" if script.exists() else "Create"
-        question = f"{action} {script}, so that heartbeats which call it run automemory?"
+        if script.exists():
+            question = f"Replace {script}, so that heartbeats which call it run automemory?"
+        else:
+            question = f"Create {script}? You need it only if a heartbeat or job from Auto Memory calls it."
         yield Offer(question, partial(scripts.write_extract_script, home))
     weekly = scripts.weekly_script(home)
     if weekly.exists():
