@@ -1,6 +1,7 @@
 """`automemory hub serve`: puts the application together, and serves it."""
 
 import asyncio
+import gc
 import logging
 import os
 from collections.abc import AsyncIterator
@@ -25,7 +26,7 @@ from automemory.hub.keys import Keys
 from automemory.hub.routes import router
 from automemory.hub.teams import Teams
 
-_SEARCH_THREADS = 2  # More would only compete for the interpreter.
+_SEARCH_THREADS = 3  # One can rank while others wait for the model or SQLite. More only compete for the interpreter.
 _IMPORT_THREADS = 1  # Imports have a thread of their own, so that no search queues behind them.
 _ROUTINE_INTERVAL_SECONDS = 300
 
@@ -65,6 +66,7 @@ async def _lifespan(keys: Keys, jobs: Jobs, app: FastAPI) -> AsyncIterator[None]
     with closing(jobs):
         for team in {key.team for key in keys.listed()}:
             jobs.warm_up(team)
+        gc.freeze()  # The libraries and the models stay, so no later collection needs to go through them.
         routine = asyncio.create_task(_repeat_routine(keys, jobs))
         yield
         routine.cancel()

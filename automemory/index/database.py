@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from automemory.index import schema
+from automemory.index.connection import Connection
 from automemory.index.damage import WrongSchemaError, is_ambiguous, is_busy
 
 _OWNER_ONLY = 0o700
@@ -21,7 +22,9 @@ def connect(path: Path | None) -> sqlite3.Connection:
     """Open the index, creating it if need be. With no path it is in memory."""
     if path:
         path.parent.mkdir(mode=_OWNER_ONLY, parents=True, exist_ok=True)
-    database = sqlite3.connect(path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    database = sqlite3.connect(
+        path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=Connection
+    )
     try:
         _prepare(database)
     except sqlite3.Error as error:

@@ -92,7 +92,7 @@ class KeywordIndex(RecordStore):
     def entry_vectors(self, scopes: Sequence[str]) -> list[str]:
         """The key of each entry's vector."""
         query = f"SELECT vector FROM records WHERE {IS_ENTRY} AND scope {IN_LIST}"
-        return [key for (key,) in self.database.execute(query, (json.dumps(scopes),))]
+        return self._remembered_column(query, json.dumps(scopes))
 
     def entries_with_vectors(self, keys: Sequence[str], scopes: Sequence[str]) -> list[Row]:
         """The entries that have these vectors. The message that an entry came from often has the same one."""
@@ -104,7 +104,7 @@ class KeywordIndex(RecordStore):
         """The keys of the vectors of the messages that have these keys."""
         ids = json.dumps([f"log-{key}" for key in keys])
         query = f"SELECT vector FROM records WHERE id {IN_LIST} AND {self._in_scopes(scopes)}"
-        return [key for (key,) in self.database.execute(query, (ids,))]
+        return self._remembered_column(query, ids)
 
     def has_errors_to_archive(self, scope: str, old: float) -> bool:
         """Whether a scope has a live error that is resolved, or that a tool first showed before the time `old`."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from automemory.index.connection import remembered
 from automemory.index.damage import WrongSchemaError
 from automemory.index.rows import Row
 
@@ -167,8 +168,15 @@ class RecordStore:
         return int(self.database.execute(query, values).fetchone()[0])
 
     def _scope_numbers(self, scopes: Sequence[str]) -> list[int]:
-        rows = self.database.execute(f"SELECT number FROM scopes WHERE scope {IN_LIST}", (json.dumps(scopes),))
-        return [number for (number,) in rows]
+        return self._remembered_column(f"SELECT number FROM scopes WHERE scope {IN_LIST}", json.dumps(scopes))
+
+    def _remembered_column(self, query: str, *values: object) -> list[Any]:
+        """The values of a query of one column, which is run again only after a change to the index."""
+
+        def run() -> list[Any]:
+            return [value for (value,) in self.database.execute(query, values)]
+
+        return list(remembered(self.database, (query, values), run))
 
     def _in_scopes(self, scopes: Sequence[str]) -> str:
         """A condition that holds for these scopes' rows, in `records` and in `words` alike."""

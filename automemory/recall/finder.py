@@ -56,9 +56,15 @@ class Finder:
         pool = self.pool(query, limit, among)
         unexpired = [row for row in among or pool.rows if not self._has_expired(row.scope, row.time)]
         pool = pool._replace(rows=unexpired)
-        hits = rank(query, pool, self._settings.ranking, now=time.time(), injection_times=injection_times, limit=limit)
-        if not self._for_recall:
-            hits = hits[:limit]
+        hits = rank(
+            query,
+            pool,
+            self._settings.ranking,
+            now=time.time(),
+            injection_times=injection_times,
+            limit=limit,
+            with_the_few=self._for_recall,
+        )
         if self._indexes.uses_vectors and self._settings.rerank.provider != "none" and len(hits) > 1:
             return self._reranked(query, hits)
         return hits

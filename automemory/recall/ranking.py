@@ -55,8 +55,9 @@ def rank(
     now: float,
     injection_times: Callable[[str], list[float]],
     limit: int,
+    with_the_few: bool = True,
 ) -> list[Hit]:
-    """The pool's best `limit` distinct hits, and then the closest of the few that are not among them.
+    """The pool's best `limit` distinct hits and then, `with_the_few`, the closest of the few that are not among them.
 
     `injection_times` gives the times at which an id was injected.
     """
@@ -73,6 +74,8 @@ def rank(
     def judged(some: list[Hit]) -> list[Hit]:
         return [hit._replace(relevance=relevance.chance(as_weighed[hit.row.row], weights.relevance)) for hit in some]
 
+    if not with_the_few:
+        return scored(judged(best))
     return scored(judged(best)) + judged(_beyond(closest_of_the_few(hits, matches), best))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from automemory.embedding.vectors import Vectors, unit
 from automemory.errors import UnavailableError
-from automemory.index.vectors.copies import RESIZED, KeyedVectors, VectorCopies
-from automemory.index.vectors.yardstick import Yardstick
+from automemory.index.vectors.copies import RESIZED, VectorCopies
+from automemory.index.vectors.yardstick import Topics, Yardstick
 from automemory.remote.deadline import Background
 
 _SEARCH_SECONDS = 60
@@ -16,7 +16,17 @@ _SEARCH_SECONDS = 60
 _MEAN_SHRINKAGE = 10
 _USUAL_SCATTER = 0.12  # of centred cosines by chance, for a model that has no yardstick yet
 _KEPT_REQUESTS = 6
-_kept_vectors: dict[tuple[Yardstick, tuple[str, ...]], KeyedVectors] = {}
+
+
+class _Compared(NamedTuple):
+    """What can be known of some stored vectors before there is a query."""
+
+    keys: list[str]
+    particular: Vectors
+    topics: Topics
+
+
+_kept_vectors: dict[tuple[Yardstick, tuple[str, ...]], _Compared] = {}
 
 
 class Neighbours(NamedTuple):
@@ -42,12 +52,13 @@ class QueryVector:
         """The closest of these keys. Each is compared with the query, so none is crowded out by other rows."""
         if self._yardstick is None:
             return []
-        found, particular = _particular_vectors(keys, self._copies, self._yardstick)
-        if not found:
+        compared = _compared(keys, self._copies, self._yardstick)
+        if compared is None:
             return []
+        found, particular, topics = compared
         query = self._query_like(particular)
         directly = self._yardstick.closeness(query, particular)
-        closeness = np.maximum(directly, self._yardstick.through_topic(query, particular))
+        closeness = np.maximum(directly, self._yardstick.through_topic(query, topics))
         return [found[position] for position in np.argsort(-closeness)[:limit]]
 
     def cosines(self, keys: list[str]) -> dict[str, tuple[float, float, float]]:
@@ -61,7 +72,7 @@ class QueryVector:
         if self._yardstick:
             particular = self._yardstick.particular(vectors)
             closeness = self._yardstick.closeness(query, particular)
-            through_topic = self._yardstick.through_topic(query, particular)
+            through_topic = self._yardstick.through_topic(query, self._yardstick.topics_of(particular))
         else:
             closeness = centred / _USUAL_SCATTER
             through_topic = np.zeros_like(centred)
@@ -75,17 +86,18 @@ class QueryVector:
         return query
 
 
-def _particular_vectors(keys: list[str], copies: VectorCopies, yardstick: Yardstick) -> KeyedVectors:
+def _compared(keys: list[str], copies: VectorCopies, yardstick: Yardstick) -> _Compared | None:
     """A server is asked about the same entries on every turn, so the last few complete answers are kept."""
     request = (yardstick, tuple(keys))
     if kept := _kept_vectors.get(request):
         return kept
     found, vectors = copies.load(keys)
     if not found:
-        return KeyedVectors(found, vectors)
-    particular = KeyedVectors(found, yardstick.particular(vectors))
+        return None
+    particular = yardstick.particular(vectors)
+    compared = _Compared(found, particular, yardstick.topics_of(particular))
     if len(found) == len(keys):
         if len(_kept_vectors) >= _KEPT_REQUESTS:
             _kept_vectors.clear()
-        _kept_vectors[request] = particular
-    return particular
+        _kept_vectors[request] = compared
+    return compared

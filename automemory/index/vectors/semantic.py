@@ -9,11 +9,13 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from automemory.embedding.embedders import Embedder
 from automemory.embedding.vectors import Vectors
+from automemory.index.connection import remembered
 from automemory.index.database import transaction
 from automemory.index.vectors.copies import KeyedVectors, VectorCopies
 from automemory.index.vectors.embedded import EmbeddedChroma
@@ -125,7 +127,9 @@ class SemanticIndex:
                 return Neighbours(vector, copies.nearest(vector, limit))
             return Neighbours(vector, self._store.nearest(self._space, scopes, vector, limit))
 
-        return QueryVector(search, self._copies, yardstick_of(self._embedder, self._copies, may_embed=calibrate))
+        find_yardstick = partial(yardstick_of, self._embedder, self._copies, may_embed=calibrate)
+        yardstick = remembered(self._database, (yardstick_of, self._model, calibrate), find_yardstick)
+        return QueryVector(search, self._copies, yardstick)
 
     def is_serving(self) -> bool:
         """Whether this is the model whose vectors the owner searches."""

@@ -6,8 +6,10 @@ what they have in common, and measure closeness in standard deviations of what i
 
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from automemory.embedding.embedders import Embedder
 from automemory.embedding.vectors import Vectors, unit
@@ -19,6 +21,13 @@ _COMMON_DIRECTIONS = 3  # These mostly tell the language, and a question from a 
 _MIN_SCATTER = 1e-3
 _BATCH = 32
 _CACHED_MODELS = 4
+
+
+class Topics(NamedTuple):
+    """For each of some vectors, the number of its topic and how close it is to that."""
+
+    numbers: NDArray[np.intp]
+    closeness: Vectors
 
 
 class Yardstick:
@@ -45,15 +54,19 @@ class Yardstick:
         closeness: Vectors = particular @ self.particular(query) / self._scatter
         return closeness
 
-    def through_topic(self, query: Vectors, particular: Vectors) -> Vectors:
+    def topics_of(self, particular: Vectors) -> Topics:
+        """The topic that each of some `particular` vectors says most about."""
+        stated = particular @ self._statements.T / self._scatter
+        return Topics(stated.argmax(axis=1), stated.max(axis=1))
+
+    def through_topic(self, query: Vectors, topics: Topics) -> Vectors:
         """How surely each vector belongs to the topic that the query asks about, on the scale of `closeness`.
 
         "Book me a restaurant" is not close to "no shellfish", but each is close to its side of the topic of food.
         """
         asked = self.closeness(query, self._requests)
         topic = int(asked.argmax())
-        stated = particular @ self._statements.T / self._scatter
-        return np.where(stated.argmax(axis=1) == topic, np.minimum(stated[:, topic], asked[topic]), 0)
+        return np.where(topics.numbers == topic, np.minimum(topics.closeness, asked[topic]), 0)
 
 
 def yardstick_of(embedder: Embedder, copies: VectorCopies, *, may_embed: bool) -> Yardstick | None:
