@@ -85,3 +85,9 @@ def test_an_active_host_with_nothing_captured_is_a_failure(home):
 def test_a_plugin_without_its_permission_is_a_failure(home):
     home.write("openclaw.json", "{agents: {entries: {main: {}}}, plugins: {entries: {automemory: {enabled: true}}}}")
     assert "allowConversationAccess" in failures(home)[0]["detail"]
+
+
+def test_doctor_says_when_no_host_is_connected(home):
+    assert "none is connected" in home.cli("doctor").stdout
+    home.cli("install", "codex")
+    assert "none is connected" not in home.cli("doctor", code=None).stdout

@@ -20,6 +20,14 @@ _RECENT_SECONDS = 24 * 60 * 60
 
 def host_checks(home: Home) -> Iterator[Check]:
     """Yield the checks of every host, and then the hooks' last problem if it is recent."""
+    checks = list(_checks_of_all(home))
+    yield from checks
+    if not checks:  # That is no fault: an MCP client or a scheduled `run` needs no hooks.
+        yield Check("hosts", "ok", "none is connected; `automemory install HOST` connects one")
+    yield from _recent_problem(home)
+
+
+def _checks_of_all(home: Home) -> Iterator[Check]:
     names = dict.fromkeys([*host_names(), *connected_hosts(str(home.root))])
     for name in names:
         try:
@@ -28,7 +36,6 @@ def host_checks(home: Home) -> Iterator[Check]:
             yield failed_check(name, str(error), fix=f"install its package again, or: automemory uninstall {name}")
         else:
             yield from _checks_of(host, home)
-    yield from _recent_problem(home)
 
 
 def _checks_of(host: Host, home: Home) -> Iterator[Check]:
