@@ -17,10 +17,10 @@ _ORDINARY_FILE_MODE = 0o666  # less the umask
 _UNCHANGED_ID = -1
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path | str) -> bytes:
     """The file's content; empty if there is no file."""
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
                 raise AutomemoryError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes. Split it.")
             return file.read()
@@ -28,7 +28,7 @@ def read_bytes(path: Path) -> bytes:
         return b""
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Path | str) -> str:
     """The text with its BOM and line ends, so that encoding it again gives the same bytes."""
     if b"\n" not in data and b"\r" in data.rstrip():
         raise AutomemoryError(f"{path}: its lines end in CR alone, so it was left untouched. Save it with LF or CRLF.")

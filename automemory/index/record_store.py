@@ -75,16 +75,16 @@ class RecordStore:
             return
         self._put_state(scope, path, state)
 
-    def layout(self, scope: str, path: str) -> list[tuple[int, str, str, int]]:
-        """The number, id, kind and line of each of a file's rows."""
-        query = "SELECT row, id, kind, line FROM records WHERE path = ? AND scope = ?"
-        return self.database.execute(query, (path, scope)).fetchall()
+    def of_file(self, scope: str, path: str) -> list[Row]:
+        """A file's rows, from the top."""
+        return self._rows("path = ? AND scope = ? ORDER BY line", path, scope)
 
-    def move(self, scope: str, path: str, state: FileState, new_lines: dict[int, int | None]) -> None:
-        """Give a file's rows, by their numbers, other lines. A row with None is gone."""
+    def move(self, scope: str, path: str, state: FileState, new_lines: dict[int, int | None], added: list[Row]) -> None:
+        """Give a file's rows, by their numbers, other lines, and add some. A row with None is gone."""
         gone = [row for row, line in new_lines.items() if line is None]
         self._delete_rows(scope, self._rows(f"row {IN_LIST}", json.dumps(gone)))
         self.database.executemany("UPDATE records SET line = ?2 WHERE row = ?1 AND line != ?2", new_lines.items())
+        self._insert_rows(scope, added)
         self._put_state(scope, path, state)
 
     def kinds_above(self, scope: str, path: str, line: int) -> dict[str, str]:

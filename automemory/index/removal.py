@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from automemory.home import files
 from automemory.index.database import transaction
@@ -13,32 +14,45 @@ from automemory.markdown.stretches import Stretch, stretches
 from automemory.records import Kind
 
 
+class EditedFile(NamedTuple):
+    """A file as it is after an edit of ours."""
+
+    text: str
+    state: FileState
+
+
+def read_edited(index: KeywordIndex, scope: str, path: str, before: str) -> EditedFile | None:
+    """The file as it is now, or None unless the index has it as it was `before`."""
+    state = index.undated_files(scope).get(path)
+    stamp = stamp_of(path)
+    if not (state and _is_of_same_version(state.stamp, stamp) and state.hash == sha256(before.encode()).hexdigest()):
+        return None
+    data = files.read_bytes(Path(path))
+    return EditedFile(files.decode(data, Path(path)), FileState(stamp, sha256(data).hexdigest()))
+
+
 def index_removal(index: KeywordIndex, scope: str, path: str, before: str) -> bool:
     """Index a file of entries that held `before`. Returns False if it did more than lose some entries of ours."""
     with transaction(index.database):
-        state = index.undated_files(scope).get(path)
-        stamp = stamp_of(path)
-        data = files.read_bytes(Path(path))
-        if not (
-            state and _is_of_same_version(state.stamp, stamp) and state.hash == sha256(before.encode()).hexdigest()
-        ):
+        edited = read_edited(index, scope, path, before)
+        if edited is None:
             return False
         old = stretches(before)
-        remaining = stretches(files.decode(data, Path(path)))
+        remaining = stretches(edited.text)
         if not _only_lacks_some(old, remaining):
             return False
 
         new = {stretch.id: stretch for stretch in remaining}
         starts = [stretch.start for stretch in old]
         new_lines = {}
-        for row, record_id, kind, line in index.layout(scope, path):
-            stretch = old[bisect_right(starts, line - 1) - 1]
+        for row in index.of_file(scope, path):
+            stretch = old[bisect_right(starts, row.line - 1) - 1]
             is_lost = stretch.id not in new
             # What is above a note can shape it, and an id that is repeated is numbered from the top.
-            if kind == Kind.NOTE or (is_lost and record_id != stretch.id):
+            if row.kind == Kind.NOTE or (is_lost and row.id != stretch.id):
                 return False
-            new_lines[row] = None if is_lost else line + new[stretch.id].start - stretch.start
-        index.move(scope, path, FileState(stamp, sha256(data).hexdigest()), new_lines)
+            new_lines[row.row] = None if is_lost else row.line + new[stretch.id].start - stretch.start
+        index.move(scope, path, edited.state, new_lines, added=[])
     return True
 
 

@@ -17,13 +17,13 @@ class Stretch(NamedTuple):
     text: str
 
 
-def stretches(text: str) -> list[Stretch]:
-    """The whole of a file's text, in order."""
+def stretches(text: str, headings: re.Pattern[str] = _OUR_HEADING) -> list[Stretch]:
+    """The whole of a file's text, in order. A match of `headings` starts with a line end, and its group is the id."""
     if CONFLICT_START in text:  # Only a merge conflict does reach across headings.
         return [Stretch("", 0, text)]
     found = []
     entry_id, line, position = "", 0, 0
-    for heading in _OUR_HEADING.finditer(text):
+    for heading in headings.finditer(text):
         end = heading.start() + 1
         found.append(Stretch(entry_id, line, text[position:end]))
         line += text.count("\n", position, end)

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from datetime import date
 
 from automemory.context import Context
-from automemory.home.folders import Folder, log_day
+from automemory.home import files
+from automemory.home.folders import DIGESTS, Folder, log_day
 from automemory.index.keywords import KeywordIndex
 from automemory.index.record_store import FileState
 from automemory.markdown.weeks import Weeks, added_lines, as_we_write
@@ -48,18 +49,30 @@ def digest(context: Context, changes: Changes) -> Step:
     edited = {day for day in stored_sundays if _is_edited(stored.get(str(day), ""), day, scope, handled)}
     wanted = {*stored_sundays[-MAX_RECENT_WEEKS:], *due} - edited
     handled.add(_DIGESTED, [entries_key, *(keys[sunday] for sunday in due)])
-    return _write(context, changes, folder, stored=stored, sundays=sorted(wanted), handled=handled)
+    step = _write(context, changes, folder, stored=stored, sundays=sorted(wanted), handled=handled)
+    if step.counts["weeks"] and not changes.dry_run:
+        context.indexes.keywords([scope])  # This indexes what was written.
+    return step
 
 
 def redo_digest(context: Context, changes: Changes, sundays: Collection[date]) -> Step:
-    """After something was forgotten, rewrite the weeks that end on these days, edited or not. None is added."""
+    """After something was forgotten, rewrite the weeks that end on these days, edited or not. None is added.
+
+    The caller brings the index in step, before and afterwards.
+    """
     folder = _writable_folder(context)
     stored = stored_weeks(folder) if folder else {}
     wanted = [sunday for sunday in _sundays_of(stored) if sunday in sundays]
     if not (folder and wanted):
         return Step(StepName.DIGEST.value, {"weeks": 0})
-    context.indexes.keywords([folder.scope])
-    return _write(context, changes, folder, stored=stored, sundays=wanted, handled=HandledKeys(context.home.root))
+    older_weeks = folder.memory / DIGESTS
+    before = files.read_text(older_weeks)
+    step = _write(context, changes, folder, stored=stored, sundays=wanted, handled=HandledKeys(context.home.root))
+    if step.counts["weeks"]:
+        from automemory.index.weeks import index_changed_weeks
+
+        index_changed_weeks(context.indexes.stored_keywords, folder, str(older_weeks), before)
+    return step
 
 
 def _writable_folder(context: Context) -> Folder | None:
@@ -96,8 +109,6 @@ def _write(
         warnings = keep_within_cap(changes, folder, cap)
     if not changes.dry_run:
         handled.save()
-        if changed:
-            context.indexes.keywords([folder.scope])  # This indexes what was written.
     return Step(StepName.DIGEST.value, {"weeks": len(changed)}, tuple(warnings))
 
 

@@ -11,6 +11,7 @@ from automemory.index.record_store import FileState
 from automemory.index.removal import index_removal
 from automemory.index.rows import rows_of
 from automemory.index.scrub import scrub
+from automemory.index.weeks import index_changed_weeks
 from automemory.markdown.edits import render
 from automemory.records import Passage, Record
 
@@ -73,6 +74,32 @@ def test_removing_entries_gives_the_rows_that_reading_the_file_again_would(home,
             kept = [part for part in parts if chance.random() < 0.7]
             home.write(FACTS, "\n".join(["# Facts\n", *kept]).replace("\n", line_end))
             shortcuts += index_removal(index, SCOPE, str(path), before)
+            rows, states = all_rows(indexes.keywords([SCOPE])), index.files(SCOPE)
+            index.put(SCOPE, str(path), None, [])
+            assert (all_rows(indexes.keywords([SCOPE])), index.files(SCOPE)) == (rows, states)
+    assert shortcuts > 10
+
+
+def test_changing_some_weeks_gives_the_rows_that_reading_the_file_again_would(home):
+    chance = random.Random(6)
+
+    def some_lines():
+        lines = [f"- Fact: crate {chance.randrange(60)}\n" for _ in range(chance.randrange(4))]
+        return "".join(lines) + (chance.choice(["```\n", "A loose note.\n", "- \n"]) if chance.random() < 0.05 else "")
+
+    def digests(weeks):
+        sections = [f"### Week ending 2026-03-{day:02}\n{lines}" for day, lines in weeks.items()]
+        return "\n".join(["# Weekly digest\n\n<!-- automemory:1 -->\n", *sections])
+
+    shortcuts = 0
+    with home.memory() as memory:
+        indexes, folder = memory._context.indexes, memory._context.home.folders(SCOPE)[0]
+        for _ in range(60):
+            weeks = {day: some_lines() for day in (29, 22, 15, 8, 1)}
+            path = home.write("workspace/memory/weekly-digests.md", digests(weeks))
+            index = indexes.keywords([SCOPE])
+            path.write_text(digests(weeks | {day: some_lines() for day in chance.sample(sorted(weeks), 2)}))
+            shortcuts += index_changed_weeks(index, folder, str(path), digests(weeks))
             rows, states = all_rows(indexes.keywords([SCOPE])), index.files(SCOPE)
             index.put(SCOPE, str(path), None, [])
             assert (all_rows(indexes.keywords([SCOPE])), index.files(SCOPE)) == (rows, states)

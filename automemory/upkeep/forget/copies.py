@@ -16,6 +16,7 @@ from automemory.routine.digest import redo_digest
 from automemory.routine.episode_log import episode_log
 from automemory.routine.index import index
 from automemory.routine.steps import attempt
+from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.text.dates import week_end
 from automemory.upkeep.forget.selection import ForgetSelection
@@ -37,6 +38,7 @@ def rewrite_summaries(context: Context, changes: Changes, losses: set[Loss]) -> 
                 log.redo(changes, day, lost_messages, taken_out)
             except (OSError, AutomemoryError) as error:
                 problems.append(describe(error))
+    context.indexes.keywords([ScopeKind.AGENT.named(context.caller.agent)])
     weeks = {week_end(loss.day) for loss in losses}
     problems += attempt(StepName.DIGEST.value, partial(redo_digest, context, changes, weeks)).problems
     return problems

@@ -44,7 +44,7 @@ def cuts_in(place: Place, text: str, selection: ForgetSelection) -> list[Cut]:
         return _cuts_in_whole(place, text, selection)
     cuts = []
     for stretch in stretches(text):  # Reading an entry is slow, and a query concerns few.
-        if selection.concerns(stretch.text.encode()):
+        if selection.may_be_in(stretch.text.encode()):
             found = _cuts_in_whole(place, stretch.text, selection)
             cuts += [cut._replace(start=cut.start + stretch.start, end=cut.end + stretch.start) for cut in found]
     return cuts

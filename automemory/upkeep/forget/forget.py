@@ -13,10 +13,11 @@ from typing import NamedTuple
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.external.links import all_links
-from automemory.home.folders import log_day
+from automemory.home.folders import DIGESTS, log_day
 from automemory.home.walk import Skipped
 from automemory.index.removal import index_removal
 from automemory.index.rows import Row
+from automemory.index.weeks import index_changed_weeks
 from automemory.records import Kind
 from automemory.routine.capture import capture
 from automemory.scopes import ScopeKind
@@ -233,9 +234,11 @@ def _erase_file(context: Context, place: Place, changes: Changes, selection: For
         return without(place, text, cuts)
 
     changes.rewrite(Path(place.path), edit)
-    if place.folder.entry_kind(place.path):
-        with suppress(sqlite3.Error):  # This only saves time, and a failure comes up again in the scrub.
+    with suppress(sqlite3.Error):  # This only saves time, and a failure comes up again in the scrub.
+        if place.folder.entry_kind(place.path):
             index_removal(context.indexes.stored_keywords, place.folder.scope, place.path, before)
+        elif place.path == str(place.folder.memory / DIGESTS):
+            index_changed_weeks(context.indexes.stored_keywords, place.folder, place.path, before)
     return FilePlan(place, cuts)
 
 

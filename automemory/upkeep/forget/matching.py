@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from functools import cache
 from typing import NamedTuple
 
 from automemory.text.plain import one_line, unescape
@@ -12,6 +13,7 @@ _TYPOGRAPHIC = {"'": "[\u2018\u2019\u201b\u02bc\u2032]", '"': "[\u201c-\u201f]",
 # The soft hyphen, characters without width, and the selectors of a glyph's variants.
 _INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f]"
 _NO_LETTER = r"[\W_\u02bc]+"
+_NOT_HAN = re.compile("[^\u4e00-\u9fff]")
 _TERMINAL_ESCAPE = b"\x1b"
 
 _ASCII = bytes(range(128))
@@ -50,11 +52,17 @@ class Sieve(NamedTuple):
         """False only if these bytes of UTF-8 surely lack the query."""
         if _TERMINAL_ESCAPE in data:  # Its sequence has letters that do not count.
             return True
-        others = _decomposed(_beyond_ascii(data))
-        if _plain_letters(others.encode()):  # An accented or full-width letter may stand for a plain one.
-            data = _decomposed(data.decode()).encode()
-            others = _beyond_ascii(data)
-        return self.plain in _plain_letters(data) and (not self.others or self.others in re.sub(_NO_LETTER, "", others))
+        # An accented or full-width letter may stand for a plain one.
+        for character in filter(_has_plain_letter, set(_NOT_HAN.findall(_beyond_ascii(data)))):
+            data = data.replace(character.encode(), _decomposed(character).encode())
+        if self.plain and self.plain not in _plain_letters(data):
+            return False
+        return not self.others or self.others in re.sub(_NO_LETTER, "", _decomposed(_beyond_ascii(data)))
+
+
+@cache
+def _has_plain_letter(character: str) -> bool:
+    return bool(_plain_letters(_decomposed(character).encode()))
 
 
 def _decomposed(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from automemory.errors import AutomemoryError, describe
 from automemory.home import files
-from automemory.home.folders import log_day
+from automemory.home.folders import DIGESTS, log_day
 from automemory.records import Kind
 from automemory.text.plain import short_hash
 from automemory.upkeep.forget.erasure import Cut, cuts_in, without
@@ -15,7 +15,7 @@ from automemory.upkeep.forget.unfinished import Loss
 
 
 class FilePlan(NamedTuple):
-    """A file that is concerned. It may have no cuts, if it holds the query only where nothing is removed."""
+    """A file that is concerned. With no cuts, it only seems to hold the query, or holds it where nothing goes."""
 
     place: Place
     cuts: list[Cut]
@@ -40,7 +40,7 @@ def plan(places: list[Place], selection: ForgetSelection, problems: list[str]) -
     plans = []
     for place in places:
         try:
-            text = selection.text_if_concerned(Path(place.path))
+            text = selection.text_if_concerned(place.path)
         except (OSError, AutomemoryError) as error:
             problems.append(describe(error))
             continue
@@ -55,7 +55,9 @@ def plan(places: list[Place], selection: ForgetSelection, problems: list[str]) -
 def record_marks(file: FilePlan, selection: ForgetSelection) -> set[str]:
     """A hash of the id of each entry, note and episode that goes, by which an import knows to leave it out."""
     ids = {cut.record for cut in file.cuts if cut.record and cut.kind != Kind.LOG}
-    if any(cut.kind == Kind.NOTE for cut in file.cuts):
+    if file.place.path.endswith(f"/{DIGESTS}"):  # The file is long, and each of its lines is a note.
+        ids |= _note_ids(file.place, "\n".join(cut.text for cut in file.cuts))
+    elif any(cut.kind == Kind.NOTE for cut in file.cuts):
         text = files.read_text(Path(file.place.path))
         remaining = without(file.place, text, cuts_in(file.place, text, selection))
         ids |= _note_ids(file.place, text) - _note_ids(file.place, remaining)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from automemory.errors import AutomemoryError
 from automemory.home.folders import log_day
@@ -76,9 +75,10 @@ def _how_to_reach(scope: str) -> str:
 
 def _holds(path: str, selection: ForgetSelection) -> bool:
     try:
-        return selection.text_if_concerned(Path(path)) is not None
+        text = selection.text_if_concerned(path)
     except (OSError, AutomemoryError):
         return False
+    return text is not None and selection.may_concern(text)
 
 
 def _some(names: list[str]) -> str:

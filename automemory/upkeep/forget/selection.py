@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
-from pathlib import Path
 
 from automemory.home import files
 from automemory.index.rows import Row
@@ -80,6 +79,8 @@ class ForgetSelection:
 
     def is_excerpted_in(self, text: str) -> bool:
         """Whether the text, after its label if it has one, is a piece of a record that was named by its id."""
+        if not self.quotes:
+            return False
         piece = "".join(runs(re.sub(_LABEL, "", text)))
         return len(piece.encode()) >= _MIN_QUOTE_BYTES and any(piece in "".join(runs(quote)) for quote in self.quotes)
 
@@ -99,15 +100,15 @@ class ForgetSelection:
         """False only if there is a query and the text lacks it."""
         return not self.query or self.query in comparable(text)
 
-    def text_if_concerned(self, path: Path) -> str | None:
-        """A file's text, or None if there is a query and the file lacks it."""
+    def text_if_concerned(self, path: str) -> str | None:
+        """A file's text, or None if there is a query and the file surely lacks it."""
         data = files.read_bytes(path)
         text = files.decode(data, path)
-        return text if self.concerns(data) else None
+        return text if self.may_be_in(data) else None
 
-    def concerns(self, data: bytes) -> bool:
-        """As `may_concern`, for UTF-8. It is far quicker where the answer is no."""
-        return not self.query or (self._sieve.passes(data) and self.may_concern(data.decode()))
+    def may_be_in(self, data: bytes) -> bool:
+        """A rougher and far quicker `may_concern`, for UTF-8."""
+        return not self.query or self._sieve.passes(data)
 
     @cached_property
     def _sieve(self) -> Sieve:

@@ -1,0 +1,71 @@
+"""Indexes the weeks that have changed in the file of digests, without reading the hundreds of others again."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from pathlib import Path
+
+from automemory.home.folders import Folder
+from automemory.index.database import transaction
+from automemory.index.documents.passages import passages
+from automemory.index.keywords import KeywordIndex
+from automemory.index.removal import read_edited
+from automemory.index.rows import Row, rows_of
+from automemory.markdown.stretches import Stretch, stretches
+
+_WEEK_HEADING = re.compile(r"\n### (.*)")
+# A title, our marker, and then only headings of weeks and items of lists. Each week then reads the same alone.
+_PLAIN_DIGESTS = re.compile(r"# .*\n\s*<!-- automemory:\d -->\s*\n(?:### .*\n(?:- .*\n|\r?\n)*+)*+")
+
+
+def index_changed_weeks(index: KeywordIndex, folder: Folder, path: str, before: str) -> bool:
+    """Index a file of digests that held `before`. Returns False if it has to be read whole instead."""
+    with transaction(index.database):
+        edited = read_edited(index, folder.scope, path, before)
+        if not (edited and _PLAIN_DIGESTS.fullmatch(before) and _PLAIN_DIGESTS.fullmatch(edited.text)):
+            return False
+        old = stretches(before, _WEEK_HEADING)
+        new = stretches(edited.text, _WEEK_HEADING)
+        if old[0] != new[0] or [week.id for week in old] != [week.id for week in new]:
+            return False
+
+        stored = index.of_file(folder.scope, path)
+        starts = [week.start for week in old]
+        rows_by_week: list[list[Row]] = [[] for _ in old]
+        for row in stored:
+            rows_by_week[bisect_right(starts, row.line - 1) - 1].append(row)
+        new_lines: dict[int, int | None] = {}
+        added: list[Row] = []
+        for was, week, rows in zip(old, new, rows_by_week, strict=True):
+            if was.text == week.text:
+                new_lines |= {row.row: row.line + week.start - was.start for row in rows}
+            else:
+                lines, unmatched = _match(rows, _rows_of_week(folder, path, new[0], week))
+                new_lines |= lines
+                added += unmatched
+
+        # A line's id counts the same lines above it, so one that is repeated cannot come or go alone.
+        times_said = Counter(row.text for row in (*stored, *added))
+        lost = [row for row in stored if new_lines[row.row] is None]
+        if any(times_said[row.text] > 1 for row in (*lost, *added)):
+            return False
+        index.move(folder.scope, path, edited.state, new_lines, added)
+    return True
+
+
+def _rows_of_week(folder: Folder, path: str, top: Stretch, week: Stretch) -> list[Row]:
+    rows = rows_of(passages(folder, Path(path), (top.text + week.text).encode()))
+    shift = week.start - top.text.count("\n")
+    return [row._replace(line=row.line + shift) for row in rows]
+
+
+def _match(stored: list[Row], read: list[Row]) -> tuple[dict[int, int | None], list[Row]]:
+    """The line that each stored row now has, or None if it is gone, and the rows that are new."""
+    unmatched = list(read)
+    lines: dict[int, int | None] = {}
+    for row in stored:
+        same = next((other for other in unmatched if other.text == row.text), None)
+        lines[row.row] = same.line if same else None
+        if same:
+            unmatched.remove(same)
+    return lines, unmatched
