@@ -1,6 +1,6 @@
 """Puts together everything that goes before one turn of a conversation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from automemory.context import Context
@@ -33,6 +33,15 @@ class PreparedTurn(NamedTuple):
     account: str = ""  # the line for the log of turns
 
 
+class _Offer(NamedTuple):
+    """What a turn would get besides the profile, if the host set no limit."""
+
+    blocks: list[str]  # of the three below; any may be empty
+    briefed: list[Record]
+    fixes: list[Record]
+    recalled: list[Record]
+
+
 def prepare_turn(
     context: Context,
     prompt: str,
@@ -50,9 +59,8 @@ def prepare_turn(
     is due with every prompt. `take_profile` is handed it before any slow work, and the text then leaves it out.
     Nothing is written.
     """
-    settings = context.settings.recall
     caller = context.caller
-    if not (settings.enabled and context.access.enabled):
+    if not (context.settings.recall.enabled and context.access.enabled):
         return PreparedTurn("", [])
     told = profile(context)
     if take_profile:
@@ -64,45 +72,54 @@ def prepare_turn(
     gives_profile = not take_profile and (gives_brief or (brief_if_due and not lasts))
     if not (take_profile or gives_profile):  # An entry that joined the profile since it was given is still news.
         told = told.only(injections.was_injected)
-    blocks = [told.text] if gives_profile else []
-    briefed: list[Record] = []
-
-    if gives_brief:
-        from automemory.prompt.brief import brief
-
-        opening = brief(context, indexing_seconds(settings), told.says)
-        blocks.append(opening.text)
-        briefed = opening.loaded
-
-    fixes = _known_fixes(failures, context.indexes, context.access.readable(), settings)
-    blocks.append(render(fixes, _FIX_PREFACE))
-
-    recalled = []
-    if prompt:
-        shown_ids = {record.id for record in (*briefed, *fixes)}
-        recalled = _recalled(context, prompt, told, shown_ids, lasts)
-        recalled = without_loaded(recalled, context.home, caller, host)
-        blocks.append(render(recalled))
-
+    offer = _offer(context, prompt, failures, told, gives_brief=gives_brief, lasts=lasts, host=host)
+    blocks = [told.text, *offer.blocks] if gives_profile else offer.blocks
     whole = "\n\n".join(block for block in blocks if block)
     text = cut_to_fit(whole, max_chars)
-    given = [*fixes, *recalled]
+
+    def uncut(records: Sequence[Record]) -> list[Record]:
+        return [record for record in records if text == whole or record.id in text]
+
+    shown = {Reason.BRIEF: uncut(offer.briefed), Reason.FIX: uncut(offer.fixes), Reason.RECALL: uncut(offer.recalled)}
+    given = [*shown[Reason.FIX], *shown[Reason.RECALL]]
     if lasts:  # Where the brief is gone after one turn, a later prompt may need its entries again.
-        given += briefed
+        given += shown[Reason.BRIEF]
     if lasts and gives_profile:
-        given += told.entries
-    ids = [record.id for record in given if text == whole or record.id in text]
+        given += uncut(told.entries)
+
+    ids = [record.id for record in given]
     if gives_brief:
         ids.append(BRIEF)
     if prompt and caller.session and not injections.was_injected(ASKED):
         ids.append(ASKED)
-    offered = {Reason.BRIEF: briefed, Reason.FIX: fixes, Reason.RECALL: recalled}
-    shown = {why: [one for one in records if text == whole or one.id in text] for why, records in offered.items()}
     profile_mark = PROFILE + short_hash(told.text)
     if (take_profile or gives_profile) and told.entries and not injections.has_profile(profile_mark):
         ids.append(profile_mark)
         shown = {Reason.PROFILE: list(told.entries), **shown}
     return PreparedTurn(text, ids, account_of(context, prompt, shown))
+
+
+def _offer(
+    context: Context, prompt: str, failures: list[str], told: Profile, *, gives_brief: bool, lasts: bool, host: str
+) -> _Offer:
+    settings = context.settings.recall
+    opening = ""
+    briefed: list[Record] = []
+    if gives_brief:
+        from automemory.prompt.brief import brief
+
+        made = brief(context, indexing_seconds(settings), told.says)
+        opening = made.text
+        briefed = made.loaded
+
+    fixes = _known_fixes(failures, context.indexes, context.access.readable(), settings)
+
+    recalled = []
+    if prompt:
+        shown_ids = {record.id for record in (*briefed, *fixes)}
+        recalled = _recalled(context, prompt, told, shown_ids, lasts)
+        recalled = without_loaded(recalled, context.home, context.caller, host)
+    return _Offer([opening, render(fixes, _FIX_PREFACE), render(recalled)], briefed, fixes, recalled)
 
 
 def _recalled(context: Context, prompt: str, told: Profile, shown_ids: set[str], lasts: bool) -> list[Record]:
