@@ -96,6 +96,11 @@ class Embedding(Endpoint):
     timeout_seconds: Positive = 30.0
     budget_seconds: Weight = 30.0
 
+    @property
+    def is_on(self) -> bool:
+        """Whether any model is configured. Without one, search uses keywords."""
+        return self.provider != "none"
+
 
 class Rerank(Endpoint):
     """The optional model that reorders the best hits."""

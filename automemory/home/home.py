@@ -91,6 +91,10 @@ class Home:
         own = Folder(scope, own_root, self._messages_of(parsed), note_folders)
         return [own, *(Folder(scope, root) for root in other_roots)]
 
+    def agent_folder(self, agent: str) -> Folder:
+        """The folder that an agent's own scope is written to."""
+        return self.folders(ScopeKind.AGENT.named(agent))[0]
+
     def scopes(self) -> list[str]:
         """Every scope that this home has."""
         scopes = [GLOBAL]

@@ -44,16 +44,15 @@ def _first_own_notes(context: Context) -> own_notes.OwnNotes:
     """The user's notes and errors that are due, where the archive holds none of their kind yet."""
     if not context.settings.notes.archive:
         return own_notes.OwnNotes([], 0)
-    scope = ScopeKind.AGENT.named(context.caller.agent)
-    workspace = context.home.folders(scope)[0]
+    workspace = context.home.agent_folder(context.caller.agent)
     paths = own_notes.own_logs(workspace, oldest_live_day(context.settings.days_to_keep))
     if paths and own_notes.has_archived_own_logs(workspace):
         paths = []
     errors = 0
-    if not workspace.error_archive.exists() and context.indexes.live_entry_keywords([scope]).has_errors_to_archive(
-        scope, 0
-    ):
-        errors = own_notes.own_resolved_errors(workspace)
+    if not workspace.error_archive.exists():
+        index = context.indexes.live_entry_keywords([workspace.scope])
+        if index.has_errors_to_archive(workspace.scope, 0):
+            errors = own_notes.own_resolved_errors(workspace)
     return own_notes.OwnNotes(paths, errors)
 
 

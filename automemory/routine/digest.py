@@ -12,7 +12,6 @@ from automemory.index.record_store import FileState
 from automemory.markdown.weeks import Weeks, added_lines, as_we_write
 from automemory.records import Step, StepName
 from automemory.routine.digest_files import MAX_RECENT_WEEKS, keep_within_cap, stored_weeks, write_weeks
-from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.handled_keys import HandledKeys
 from automemory.text.dates import now, parse_time, week_end
@@ -77,9 +76,8 @@ def redo_digest(context: Context, changes: Changes, sundays: Collection[date]) -
 
 def _writable_folder(context: Context) -> Folder | None:
     """The agent's folder, unless the caller may not write its digest now."""
-    scope = ScopeKind.AGENT.named(context.caller.agent)
-    folder = context.home.folders(scope)[0]
-    if scope not in context.access.all_writable or folder.onboarding:
+    folder = context.home.agent_folder(context.caller.agent)
+    if folder.scope not in context.access.all_writable or folder.onboarding:
         return None
     return folder
 

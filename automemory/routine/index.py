@@ -56,7 +56,7 @@ def update_indexes(context: Context, seconds: float | None, rebuild: bool = Fals
     warnings = [state.problem for state in states.values() if state.problem and state.hash == UNSUPPORTED]
 
     embedding = _Embedding(context.indexes, settings, scopes, context.notify)
-    has_model = settings.embedding.provider != "none" and context.indexes.uses_vectors
+    has_model = settings.embedding.is_on and context.indexes.uses_vectors
     unfinished: set[IndexedFile] = set()
     keywords_only = False
     if states and has_model and not context.dry_run:

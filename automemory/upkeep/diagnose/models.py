@@ -12,7 +12,7 @@ _PROBE = "probe"
 
 def check_model(settings: Embedding, indexes: Indexes) -> Iterator[Check]:
     """Embed something, with whichever model is configured."""
-    if settings.provider == "none":
+    if not settings.is_on:
         yield Check("model", "ok", "none is configured; search uses keywords")
     elif settings.provider == "local":
         yield _check_local_model(settings, indexes)

@@ -22,6 +22,5 @@ def base_progress(context: Context, name: str) -> BaseProgress:
     paths = {path for folder in context.home.folders(scope) for path in folder.files()}
     index = context.indexes.stored_keywords
     indexed = paths.intersection(index.files(scope))
-    has_model = context.settings.embedding.provider != "none"
-    waiting = index.unembedded([scope]) if has_model else 0
+    waiting = index.unembedded([scope]) if context.settings.embedding.is_on else 0
     return BaseProgress(len(paths), len(indexed), index.size([scope]), waiting)

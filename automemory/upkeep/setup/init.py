@@ -31,7 +31,7 @@ def init(context: Context) -> list[Path]:
     home = context.home
     agent = context.caller.agent
     language = context.settings.language
-    own = home.folders(ScopeKind.AGENT.named(agent))[0]
+    own = home.agent_folder(agent)
     shared = home.folders(GLOBAL)[0]
     if own.onboarding:
         context.notify(f"{own.root} still has BOOTSTRAP.md, so memory/ and MEMORY.md wait until onboarding is over.")
@@ -52,7 +52,7 @@ def offers(home: Home, agents: list[str]) -> list[Offer]:
 def note_offers(home: Home, agents: list[str]) -> Iterator[Offer]:
     """Whether archiving may move the user's own notes, and whether further folders of them are searched."""
     for agent in agents:
-        workspace = home.folders(ScopeKind.AGENT.named(agent))[0]
+        workspace = home.agent_folder(agent)
         if question := archiving_question(home, agent, workspace):
             answer = partial(set_archiving, home, agent)
             yield Offer(question, accept=partial(answer, allowed=True), decline=partial(answer, allowed=False))
