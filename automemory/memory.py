@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from automemory.upkeep.diagnose.activity import Day as Day
     from automemory.upkeep.diagnose.activity import HostState
     from automemory.upkeep.diagnose.injected import InjectedTurn as InjectedTurn
+    from automemory.upkeep.diagnose.receipts import Receipt as Receipt
     from automemory.upkeep.diagnose.replay import Replay as Replay
-    from automemory.upkeep.diagnose.why import Receipt as Receipt
     from automemory.upkeep.entries.browse import Listing
     from automemory.upkeep.entries.details import Details as Details
     from automemory.upkeep.forget.forget import Removal as Removal

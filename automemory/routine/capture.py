@@ -13,7 +13,7 @@ from automemory.capture.judge.rules import rules_of
 from automemory.capture.senders import SENDERS, Senders
 from automemory.context import Context
 from automemory.home import files
-from automemory.records import Step, StepName, Turn
+from automemory.records import Role, Step, StepName, Turn
 from automemory.routine.batch import Batch
 from automemory.routine.reader import Reader
 from automemory.routine.recognition import Recognition
@@ -39,13 +39,13 @@ def capture(
     if not context.settings.capture.enabled:
         return Step(StepName.CAPTURE.value, {})
     rules_of(context.settings.capture, context.home)  # A mistake in the rules is reported even if nothing is new.
+    agent = context.caller.agent
     problems: list[str] = []
     warnings: list[str] = []
-    batch = Batch(changes, home=context.home, agent=context.caller.agent, access=context.access)
+    batch = Batch(changes, home=context.home, agent=agent, access=context.access)
     classifier = cache(partial(classifier_of, context))
 
     old_cursors = load_cursors(cursors_path(context))
-    agent = context.caller.agent
     found = [*also, *sources(context, problems.append, warnings.append)]
     recognition = Recognition(batch.handled, agent, context.home.owner_ids(agent), found, old_cursors)
 
@@ -101,6 +101,12 @@ def judged(
         if outcome.turn.withheld:
             outcome = outcome._replace(logged=False, findings=[], reason=outcome.turn.withheld)
         yield outcome
+
+
+def judged_alone(context: Context, turn: Turn, classifier: "Classifier", reply_before: str = "") -> list["Judged"]:
+    """Judge a turn outside any conversation. A reply goes first, since a correction needs one."""
+    reply = Turn(key="reply", session="", time=turn.time, role=Role.ASSISTANT.value, text=reply_before or "Done.")
+    return list(judged(context, [reply, turn], classifier, lambda one: one.key == reply.key))
 
 
 def classifier_of(context: Context) -> "Classifier":

@@ -13,7 +13,7 @@ from automemory.errors import AutomemoryError, describe
 from automemory.markdown.edits import FORMAT
 from automemory.markdown.scope_entries import Draft
 from automemory.records import Finding, Kind, Priority, Role, Status, Turn, message_id
-from automemory.routine.capture import classifier_of, judged
+from automemory.routine.capture import classifier_of, judged, judged_alone
 from automemory.routine.sources import sources
 from automemory.scopes import GLOBAL, ScopeKind
 from automemory.state.changes import Changes
@@ -155,7 +155,7 @@ def _from_transcripts(context: Context, classifier: Classifier, keys: set[str]) 
 
 
 def _without_transcript(context: Context, classifier: Classifier, candidate: Demotion) -> _Retrial:
-    """Judge the logged message, or else the entry's own text. A reply goes first, since a correction needs one."""
+    """Judge the logged message, or else the entry's own text."""
     finding = candidate.finding
     logged = context.indexes.keywords([candidate.scope]).with_id(message_id(finding.key), [candidate.scope])
     said = logged[0].text if logged else finding.text
@@ -164,8 +164,7 @@ def _without_transcript(context: Context, classifier: Classifier, candidate: Dem
         turn = turn._replace(tool="exec", tried=finding.tried, failed=True)
     elif finding.source == Origin.GUEST:
         turn = turn._replace(role=Role.USER.value, owner=False)
-    reply = Turn(key="reply", session="", time=finding.time, role=Role.ASSISTANT.value, text=finding.context or "Done.")
-    outcomes = judged(context, [reply, turn], classifier, lambda turn: turn.key == reply.key)
+    outcomes = judged_alone(context, turn, classifier, reply_before=finding.context)
     return _Retrial(said, [one for outcome in outcomes for one in outcome.findings])
 
 
