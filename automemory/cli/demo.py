@@ -11,7 +11,7 @@ import click
 from automemory.cli.output import show, tell
 from automemory.cli.record_output import show_hits
 from automemory.cli.report import render_report
-from automemory.cli.timeline import described
+from automemory.cli.timeline import episodes_by_day
 from automemory.home.home import Home
 from automemory.memory import Memory
 from automemory.prompt.citations import render
@@ -67,7 +67,7 @@ def _show_layers(memory: Memory) -> None:
     for suggestion in memory.review():
         show(f"{suggestion.id}  {suggestion.kind}  {suggestion.title}")
     show(f"\n$ automemory profile\n{memory.profile().report(memory.settings.language)}")
-    show(f"\n$ automemory timeline\n{described(memory.timeline())}")
+    show(f"\n$ automemory timeline\n{episodes_by_day(memory.timeline())}")
     for prompt in _PROMPTS:
         show(f'\n$ automemory recall "{prompt}"\n{render(memory.recall(prompt))}')
 

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from automemory.hub.keys import Keys
 
 _DEFAULT_PORT = 8420
-_MAX_PORT = 65535
 
 
 @click.group()
@@ -27,7 +26,7 @@ def hub() -> None:
 
 
 @hub.command()
-@click.option("--port", type=click.IntRange(1, _MAX_PORT), default=_DEFAULT_PORT, show_default=True)
+@click.option("--port", type=click.IntRange(1, options.MAX_PORT), default=_DEFAULT_PORT, show_default=True)
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 def serve(port: int, host: str) -> None:
     """Serve the teams of this home.

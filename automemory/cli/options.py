@@ -14,6 +14,7 @@ Command = Callable[..., None]
 
 # The settings of a command whose argument is any text, which may start with a dash.
 FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+MAX_PORT = 65535
 _YES_ANSWERS = ("y", "yes", "是")
 
 agent = click.option("--agent", default="main", metavar="ID", help="The agent; main by default.")

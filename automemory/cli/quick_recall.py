@@ -35,16 +35,8 @@ def _ask_service(home: str, prompt: str, caller: dict[str, str]) -> _Recalled:
 
 
 def _recall_here(home: str, prompt: str, caller: dict[str, str]) -> _Recalled:
-    from automemory.memory import Memory
+    from automemory.cli.quick_memory import open_memory
 
-    with Memory(
-        caller.get("agent", "main"),
-        home,
-        session=caller.get("session"),
-        user=caller.get("user"),
-        project=caller.get("project"),
-        vectors=False,
-        notify=tell,
-    ) as memory:
+    with open_memory(home, caller, vectors=False) as memory:
         records, block = memory.shown_recall(prompt)
         return records, block, memory.problems

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import click
 
 from automemory.cli import options
-from automemory.cli.output import finish, show, show_json, tell
+from automemory.cli.output import finish, show, show_json
+from automemory.cli.quick_memory import open_memory
 from automemory.cli.quick_recall import show_recall
-from automemory.memory import Memory
 from automemory.text.plain import one_line
 
 if TYPE_CHECKING:
@@ -36,15 +36,7 @@ def recall(prompt: str, explain: bool, as_json: bool, **caller: str | None) -> N
 
 def _explain(prompt: str, caller: dict[str, str], as_json: bool) -> None:
     """Like a hook, this loads no model. It has the vectors while the service runs."""
-    with Memory(
-        caller.get("agent", "main"),
-        options.home(),
-        session=caller.get("session"),
-        user=caller.get("user"),
-        project=caller.get("project"),
-        vectors=False,
-        notify=tell,
-    ) as memory:
+    with open_memory(options.home(), caller, vectors=False) as memory:
         trial = memory.try_prompt(prompt)
         if as_json:
             show_json(trial.to_json())

@@ -10,6 +10,7 @@ from automemory.cli.output import show, show_json, show_table, tell
 from automemory.errors import UsageError
 from automemory.memory import Memory
 from automemory.records import Record
+from automemory.scopes import Scope
 from automemory.text.dates import day_of
 from automemory.text.wording import say
 
@@ -91,7 +92,7 @@ def _go_through(memory: Memory, scope: str | None, as_json: bool) -> None:
 def _point_to_other_projects(memory: Memory) -> None:
     for scope, count in memory.count_suggestions().items():
         if not memory.can_read(scope):
-            tell(say(memory.settings.language, "review_elsewhere", count=count, project=scope.partition(":")[2]))
+            tell(say(memory.settings.language, "review_elsewhere", count=count, project=Scope.parse(scope).name))
 
 
 def _cells(record: Record) -> list[object]:

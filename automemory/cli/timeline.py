@@ -32,12 +32,12 @@ def timeline(memory: Memory, since: str | None, until: str | None, episode: str 
     if as_json:
         show_json([episode.to_json() for episode in episodes])
     elif episodes:
-        show(described(episodes))
+        show(episodes_by_day(episodes))
     else:
         tell("No episodes were found. `automemory run` writes them.")
 
 
-def described(episodes: list[Record]) -> str:
+def episodes_by_day(episodes: list[Record]) -> str:
     """The episodes under their days."""
     lines = []
     for day, of_day in grouped(episodes, lambda episode: day_of(episode.time)).items():

@@ -8,12 +8,10 @@ import click
 from automemory.cli import options
 from automemory.cli.output import show, tell
 
-_MAX_PORT = 65535
-
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(0, _MAX_PORT), metavar="N", help="By default 8421, or any if that is in use."
+    "--port", type=click.IntRange(0, options.MAX_PORT), metavar="N", help="By default 8421, or any if that is in use."
 )
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def ui(port: int | None, no_open: bool) -> None:
