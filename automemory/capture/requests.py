@@ -105,7 +105,8 @@ def _fact_in(words: str) -> str:
 
 def _is_lapse(clause: str, after: str) -> bool:
     """In "Don't remember that, when was it?" it is the writer who does not remember."""
-    lacks_subject = runs(clause)[:3] == ["don", "t", "remember"] and runs(clause)[-1] in ("that", "it")
+    words = spaced_words(clause)
+    lacks_subject = words.startswith(" don t remember ") and words.endswith((" that ", " it "))
     return lacks_subject and after.rstrip().endswith("?") and bool(_bare(after))
 
 

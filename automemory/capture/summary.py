@@ -79,7 +79,10 @@ def summarise(week: Week, rules: Rules, is_unconfirmed: Callable[[str], bool]) -
     texts[_Label.OPEN] += _open_threads(week.episodes, is_unconfirmed)
 
     # The last ones are kept, since a later statement may overturn an earlier.
-    kept = [(label, text) for label in _Label for text in list(dict.fromkeys(texts[label]))[-_MAX_LINES_OF_A_KIND:]]
+    kept = []
+    for label in _Label:
+        distinct = list(dict.fromkeys(texts[label]))
+        kept += [(label, text) for text in distinct[-_MAX_LINES_OF_A_KIND:]]
     if not kept:
         return ""
     owners_words = [text for label, text in kept if label != _Label.FIX] or [row.text for row in week.said]

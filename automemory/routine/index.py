@@ -99,7 +99,8 @@ def _drop_outdated_files(keywords: KeywordIndex, existing_scopes: set[str], rebu
     """Empty the scopes that are being rebuilt, and those that are gone. Files that needed an extra get another try."""
     for scope in keywords.scopes():
         drop_all = scope in rebuilt_scopes or scope not in existing_scopes
-        for path in list(keywords.files(scope)) if drop_all else keywords.paths_with_hash(scope, UNSUPPORTED):
+        paths = list(keywords.files(scope)) if drop_all else keywords.paths_with_hash(scope, UNSUPPORTED)
+        for path in paths:
             with transaction(keywords.database):
                 keywords.put(scope, path, None, [])
 

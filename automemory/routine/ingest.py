@@ -38,23 +38,19 @@ def ingest(context: Context, session: str, messages: Sequence[Message]) -> int:
     start = turns[0].time
     earlier = _reply_before(start, context.indexes.keywords([scope]), scope=scope, session=session)
     earlier_keys = {turn.key for turn in earlier}
+
+    def is_earlier(turn: Turn) -> bool:
+        return turn.key in earlier_keys
+
     # Judging can be slow, so it is finished before the lock is taken.
     retractions: list[Retraction] = []
-    outcomes = list(
-        judged(
-            context,
-            [*earlier, *turns],
-            classifier_of(context),
-            lambda turn: turn.key in earlier_keys,
-            retract=retractions.append,
-        )
-    )
+    outcomes = list(judged(context, [*earlier, *turns], classifier_of(context), is_earlier, retract=retractions.append))
     conversation = Conversation(name=session, stamp="", modified=start.timestamp(), read=lambda *_: iter(turns))
     source = Source(conversation, scope)
     with changing(context.home.root, None) as changes:
         batch = Batch(changes, home=context.home, agent=agent, access=context.access)
         for outcome in outcomes:
-            if outcome.turn.key not in earlier_keys and (outcome.logged or outcome.findings):
+            if not is_earlier(outcome.turn) and (outcome.logged or outcome.findings):
                 batch.add(source, outcome)
         batch.write()
         for retraction in retractions:

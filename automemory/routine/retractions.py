@@ -29,9 +29,9 @@ def queue_retractions(context: Context, scope: str, retraction: "Retraction", la
         rows = _stating(retraction, context.indexes.keywords(scopes), scopes)
         records = [(row.scope, row.id) for row in rows]
     else:
-        keys = retraction.previous_keys or _previous_in_log(
-            retraction, context.indexes.keywords([scope]), scope, later_keys
-        )
+        keys = list(retraction.previous_keys)
+        if not keys:
+            keys = _previous_in_log(retraction, context.indexes.keywords([scope]), scope, later_keys)
         handled = HandledKeys(context.home.root)
         handled.add(FORGOTTEN, keys)
         handled.save()

@@ -67,7 +67,8 @@ def summarise_sitting(sitting: Sitting) -> Summary | None:
         return None
     results = [result_of(subjects[number:]) for number in range(len(subjects))]
     weights = [_weight(subject, result) for subject, result in zip(subjects, results, strict=True)]
-    first, *later = sorted(range(len(subjects)), key=lambda number: -weights[number] * _FADING_OF_SUBJECTS**number)
+    faded = [weight * _FADING_OF_SUBJECTS**number for number, weight in enumerate(weights)]
+    first, *later = sorted(range(len(subjects)), key=faded.__getitem__, reverse=True)
     main = subjects[first]
     left_open = _left_open(subjects, main)
     result = results[first].text if results[first].text not in left_open else ""
@@ -79,9 +80,13 @@ def _weight(subject: Subject, result: Result) -> float:
     """A subject weighs more if it was clearly asked for, took much talk, and came to something."""
     talk = log(1 + sum(exchange.size for exchange in subject.exchanges) / _USUAL_EXCHANGE_SIZE)
     weight = talk * log(1 + min(subject.request.substance, _MAX_COUNTED_TERMS))
-    weight *= _WISH_WEIGHT if "wish" in subject.request.cues else 1
-    weight *= _ANSWERED_WEIGHT if result.text else 1
-    return weight * (_ACHIEVED_WEIGHT if result.is_done else 1)
+    if "wish" in subject.request.cues:
+        weight *= _WISH_WEIGHT
+    if result.text:
+        weight *= _ANSWERED_WEIGHT
+    if result.is_done:
+        weight *= _ACHIEVED_WEIGHT
+    return weight
 
 
 def _wanted(subject: Subject) -> str:
@@ -93,7 +98,8 @@ def _wanted(subject: Subject) -> str:
 
 def _left_open(subjects: Sequence[Subject], main: Subject) -> str:
     """What the last exchange leaves to be answered, or else what the last subjects leave unfinished."""
-    found = [_unanswered(subjects[-1], main), *(_unfinished(one, main) for one in subjects[::-1][:_CLOSING_SUBJECTS])]
+    closing = reversed(subjects[-_CLOSING_SUBJECTS:])
+    found = [_unanswered(subjects[-1], main), *(_unfinished(subject, main) for subject in closing)]
     return next((text for text in found if text and text not in _wanted(main)), "")
 
 
@@ -151,12 +157,18 @@ def _within(size: int, whole: Summary, others: Sequence[Subject], in_order: Sequ
     shown = sorted(others[:count], key=in_order.index)
     each = min(max(spare // count, _MIN_OTHER_SUBJECT_SIZE), _OTHER_SUBJECT_SIZE)
     also = BETWEEN_SUBJECTS.join(dict.fromkeys(fitted(_gist(subject.request), each) for subject in shown))
-    left = size - len(also.encode())
-    cut = {}
-    for number, name in enumerate(sorted(parts, key=lambda name: len(parts[name].encode()))):
-        cut[name] = fitted(parts[name], max(left // (len(parts) - number), _MIN_PART_SIZE))
-        left -= len(cut[name].encode())
-    return Summary(**cut, also=also)
+    return Summary(**_sharing(size - len(also.encode()), parts), also=also)
+
+
+def _sharing(size: int, parts: dict[str, str]) -> dict[str, str]:
+    """The parts, cut to equal shares of the bytes. The shortest goes first, so that the others get what it leaves."""
+    shortest_first = sorted(parts, key=lambda name: len(parts[name].encode()))
+    cut: dict[str, str] = {}
+    for name in shortest_first:
+        share = size // (len(parts) - len(cut))
+        cut[name] = fitted(parts[name], max(share, _MIN_PART_SIZE))
+        size -= len(cut[name].encode())
+    return cut
 
 
 def _gist(request: Sentence) -> str:

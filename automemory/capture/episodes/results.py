@@ -41,11 +41,18 @@ def result_of(subjects: Sequence[Subject]) -> Result:
             is_report = is_done and (earlier < direct or shared >= needed)
             is_answer = is_first_word and "item" not in sentence.cues and (shared > 0 or not place)
             if is_report or is_answer:
-                score = (_DONE_WEIGHT if is_done else 1) * (1 + _ON_TOPIC_WEIGHT * shared)
-                score *= min(1, sentence.substance / MIN_TERMS) ** 2
-                score *= _FADING_OF_REPLIES**earlier * _FADING_OF_SENTENCES**place
+                fading = _FADING_OF_REPLIES**earlier * _FADING_OF_SENTENCES**place
+                score = _weight(sentence, shared, is_done) * fading
                 best = max(best, Result(score, sentence.text, is_done))
     return best
+
+
+def _weight(sentence: Sentence, shared_terms: float, is_done: bool) -> float:
+    """A statement weighs more if it reports success, is about the request, and has words enough to stand alone."""
+    success = _DONE_WEIGHT if is_done else 1
+    on_topic = 1 + _ON_TOPIC_WEIGHT * shared_terms
+    completeness = min(1, sentence.substance / MIN_TERMS) ** 2
+    return success * on_topic * completeness
 
 
 def _direct_replies(exchanges: Sequence[Exchange]) -> int:

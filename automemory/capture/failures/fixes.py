@@ -23,6 +23,7 @@ _MAX_STEP_CHARS = 160
 _MAX_CALL_CHARS = 300
 _READ_OUTPUT_CHARS = 400
 _MIN_NAME_CHARS = 3
+_MIN_SHARE_OF_OPERANDS = 0.5
 
 _WORD = re.compile(r"&&|\|\||[^\s\"'`‘’“”;|&()<>=,]+")
 # Where one command of a chain or a pipe ends.
@@ -114,8 +115,8 @@ class FixFinder:
         has_same_program = any(_is_same_thing(old.programs[0], word) for word in new.words)
         if self._failure.cause == Cause.WRONG_USAGE:
             return has_same_program and self._keeps_its_subject(wanted, kept)
-        if self._failure.cause in _REFUSALS:  # Another program may do it, if it works on half of the same things.
-            return 2 * len(kept) >= len(wanted) and (bool(kept) or has_same_program)
+        if self._failure.cause in _REFUSALS:  # Another program may do it, if it works on the same things.
+            return len(kept) >= len(wanted) * _MIN_SHARE_OF_OPERANDS and (bool(kept) or has_same_program)
         return has_same_program and len(kept) == len(wanted)
 
     def _keeps_its_subject(self, wanted: set[str], kept: list[str]) -> bool:

@@ -16,6 +16,7 @@ from automemory.records import Kind, Role
 SUGGEST_CHANCE = 0.02  # Low, because the owner's allowance of suggestions then keeps only the best.
 _CLASSIFIER = "classifier"  # stands where a rule's name would
 _KIND_CHANCE = 0.5  # From here on, a message is taken for a correction, a practice or a failure rather than a fact.
+_AGREEING_RULE_FACTOR = 2  # by which a rule of the same kind raises that chance
 _ERROR_SHARE = 0.35  # of the failures that the owner tells of are worth keeping
 _LEFT_OVER_SCORE = 0.1
 # What somebody else wrote seldom lasts, and must never score enough to become an entry by being pasted twice.
@@ -110,6 +111,6 @@ def _likeliest_kind(statement: Statement, chances: Chances) -> str:
         by_kind[Kind.CORRECTION.value] = chances.correction
     for rule, _ in statement.fired:
         if rule.kind in by_kind:  # A rule that agrees settles a close call.
-            by_kind[rule.kind] = max(by_kind[rule.kind], min(2 * by_kind[rule.kind], _KIND_CHANCE))
+            by_kind[rule.kind] = max(by_kind[rule.kind], min(_AGREEING_RULE_FACTOR * by_kind[rule.kind], _KIND_CHANCE))
     kind = max(by_kind, key=by_kind.__getitem__)
     return kind if by_kind[kind] >= _KIND_CHANCE else Kind.FACT.value

@@ -1,5 +1,6 @@
 """Claude Code's transcripts."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from automemory.hosts.conversations import ASSISTANT, TOOL, USER, Json, event_name, event_time, text_of, tried_with
@@ -75,12 +76,7 @@ class ClaudeCodeParser:
             if block["type"] == "tool_use":
                 self._open_calls[block["id"]] = _Call(block["name"], tried_with(block.get("input")))
             elif block["type"] == "tool_result":
-                call = self._open_calls.pop(block["tool_use_id"], _UNKNOWN_CALL)
-                result = new_turn(block["tool_use_id"], TOOL, text_of(block.get("content")))
-                turns.append(result._replace(tool=call.tool, tried=call.tried, failed=bool(block.get("is_error"))))
-                said = _feedback(result.text) if block.get("is_error") else _answers(event)
-                if said:
-                    turns.append(new_turn(f"{block['tool_use_id']} said", USER, said))
+                turns += self._result_turns(block, event, new_turn)
 
         text = text_of(content)
         if text and message.get("model") != _HOST_WRITTEN_MODEL:
@@ -91,6 +87,18 @@ class ClaudeCodeParser:
     def skips(self, event: Json) -> bool:
         """Whether an event that gave no turn is left out on purpose."""
         return bool(event.get("type") in _SKIPPED_LINES or event.get("isSidechain") or event.get("isMeta"))
+
+    def _result_turns(self, block: Json, event: Json, new_turn: Callable[[str, str, str], Turn]) -> list[Turn]:
+        """A tool's result, and then whatever the user said in declining the tool or in answering its form."""
+        call_id = block["tool_use_id"]
+        call = self._open_calls.pop(call_id, _UNKNOWN_CALL)
+        failed = bool(block.get("is_error"))
+        result = new_turn(call_id, TOOL, text_of(block.get("content")))
+        turns = [result._replace(tool=call.tool, tried=call.tried, failed=failed)]
+        said = _feedback(result.text) if failed else _answers(event)
+        if said:
+            turns.append(new_turn(f"{call_id} said", USER, said))
+        return turns
 
 
 def _typed_during_a_turn(event: Json) -> Json:

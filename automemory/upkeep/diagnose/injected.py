@@ -8,6 +8,7 @@ from automemory.context import Context
 from automemory.scopes import ScopeKind
 from automemory.state.injections import InjectionLog
 from automemory.state.turn_log import LoggedLine, LoggedTurn, Match, Reason, read_turns
+from automemory.text.dates import iso
 from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.text.wording import say
@@ -50,7 +51,7 @@ def injected(context: Context, session: str | None, language: str) -> list[Injec
     texts = _present_texts(context, [line for turn in turns for line in turn.lines])
     shown = []
     for turn in turns:
-        time = datetime.fromtimestamp(turn.time).astimezone().isoformat(timespec="seconds")
+        time = iso(datetime.fromtimestamp(turn.time))
         lines = [_shown(line, texts.get(line.id), language) for line in turn.lines]
         shown.append(InjectedTurn(time, turn.session, turn.prompt, lines))
     return shown

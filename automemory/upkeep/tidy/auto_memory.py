@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date
 
 from automemory.capture.judge.classifier import Classifier
-from automemory.capture.judge.rules import Rules
+from automemory.capture.judge.rules import NOTHING, Rules
 from automemory.capture.judge.statements import Statement
 from automemory.capture.judge.verdicts import judge
 from automemory.home import files
@@ -42,7 +42,7 @@ def is_worth_keeping(rules: Rules, message: str) -> bool:
     if "failure" in cues and cues.isdisjoint(_CUES_AGAINST_FAILURE):
         return True
     for classifier in (None, Classifier()):
-        if any(verdict.kind != "nothing" for verdict in judge(statement, classifier)):
+        if any(verdict.kind != NOTHING for verdict in judge(statement, classifier)):
             return True
     return False
 
