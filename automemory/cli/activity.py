@@ -3,7 +3,7 @@
 import click
 
 from automemory.cli import options
-from automemory.cli.output import show, show_json, show_table
+from automemory.cli.output import show_json, show_table
 from automemory.memory import Memory
 
 
@@ -23,6 +23,6 @@ def activity(memory: Memory, days: int, as_json: bool) -> None:
         show_json({"days": [day._asdict() for day in counts], "hosts": [host._asdict() for host in hosts]})
         return
     show_table(("day", "kept", "injected"), [(day.day, str(day.kept), str(day.injected)) for day in counts])
-    show("")
+    print()
     rows = [(host.name, "yes" if host.connected else "no", host.last_fired, host.last_captured) for host in hosts]
     show_table(("host", "connected", "last hook", "last captured"), rows)

@@ -45,3 +45,9 @@ def test_reading_changes_no_file(owner, home):
     for action in ("forget", "pin", "resolve"):
         assert owner.get(f"/memory/{action}", params={"id": entry.id, "confirmed": True}).status_code == 405
     assert home.markdown() == before
+
+
+def test_the_command_sets_its_two_tables_apart(home):
+    days, hosts = home.cli("activity", "--days", 1).stdout.split("\n\n")
+    assert days.startswith("day")
+    assert hosts.startswith("host")
