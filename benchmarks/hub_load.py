@@ -172,7 +172,7 @@ def compare(hubs: list[Hub]) -> None:
         rates.append(median(one.load.per_second for one in of_hub))
         milliseconds = 1000 * median(one.cpu_seconds_each for one in of_hub)
         failed = sum(one.load.failed for one in of_hub)
-        cost = f"{milliseconds:.0f} ms of processor time each"
+        cost = f"{milliseconds:.0f} ms of processor time each, on {milliseconds * rates[-1] / 1000:.1f} cores"
         print(f"{label}: {rates[-1]:.1f} searches a second; {cost}; {failed} errors in {len(queries)}")
     if len(rates) > 1:
         print(f"{rates[0] / rates[1]:.2f} times as many searches a second")

@@ -1,7 +1,6 @@
 """The keyword index and the vector index of one call, each opened when it is first needed."""
 
 import sqlite3
-import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
@@ -12,7 +11,7 @@ from automemory.home.home import Home
 from automemory.index import damage, database
 from automemory.index.keywords import KeywordIndex
 from automemory.index.refresh import Refreshed, refresh, refresh_entries
-from automemory.index.shared_keywords import Look, SharedKeywords
+from automemory.index.shared_keywords import SharedKeywords
 
 if TYPE_CHECKING:
     from automemory.embedding.embedders import Embedder
@@ -171,14 +170,11 @@ class Indexes:
 
     def _refresh(self, scopes: list[str], seconds: float | None) -> Refreshed:
         index = self.stored_keywords
-        shared = self._shared_keywords
-        if shared and (look := shared.look_since(self._asked_at, frozenset(scopes))):
-            return Refreshed(changed=0, problems=look.problems)
-        began = time.monotonic()
-        result = refresh(index, self._home, scopes, seconds, archives=self.checks_archives)
-        if shared and not result.unfinished:
-            shared.note_look(index.database, frozenset(scopes), Look(began, result.problems))
-        return result
+        look = partial(refresh, index, self._home, scopes, seconds, archives=self.checks_archives)
+        if self._shared_keywords is None:
+            return look()
+        files = (frozenset(scopes), self.checks_archives)
+        return self._shared_keywords.look_once(index.database, files, self._asked_at, look)
 
     def _note_problems(self, problems: list[str]) -> None:
         for problem in problems:

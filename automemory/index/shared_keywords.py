@@ -2,17 +2,20 @@
 
 import sqlite3
 import threading
+import time
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import NamedTuple
 
 from automemory.index import database
+from automemory.index.refresh import Refreshed
 
 
-class Look(NamedTuple):
+class _Look(NamedTuple):
     """A finished comparison of some scopes' files with the index."""
 
     began: float  # by `time.monotonic`
-    problems: list[str]
+    result: Refreshed
 
 
 class SharedKeywords:
@@ -27,7 +30,8 @@ class SharedKeywords:
         self._file: tuple[int, int] | None = None  # the device and the inode that all of this is about
         self._idle: list[sqlite3.Connection] = []
         self._lent: set[sqlite3.Connection] = set()
-        self._looks: dict[frozenset[str], Look] = {}
+        self._looks: dict[Hashable, _Look] = {}
+        self._looking: dict[Hashable, threading.Lock] = {}
 
     def borrow(self, path: Path) -> sqlite3.Connection:
         """A connection for one thread. A new one has to read and map the file again, which takes a while."""
@@ -49,16 +53,21 @@ class SharedKeywords:
                 connection.close()
             self._lent.discard(connection)
 
-    def look_since(self, time: float, scopes: frozenset[str]) -> Look | None:
-        """The last look at these scopes, if it began after this time."""
-        look = self._looks.get(scopes)
-        return look if look and look.began > time else None
-
-    def note_look(self, connection: sqlite3.Connection, scopes: frozenset[str], look: Look) -> None:
-        """Remember a look, unless it has brought some other index in step."""
-        with self._lock:
-            if connection in self._lent:
-                self._looks[scopes] = look
+    def look_once(
+        self, connection: sqlite3.Connection, files: Hashable, since: float, look: Callable[[], Refreshed]
+    ) -> Refreshed:
+        """Call `look`, unless a look at the same `files` has begun since this time. One under way is waited for."""
+        with self._looking.setdefault(files, threading.Lock()):
+            last = self._looks.get(files)
+            if last and last.began > since:
+                return last.result
+            began = time.monotonic()
+            result = look()
+            with self._lock:
+                is_current_index = connection in self._lent
+                if is_current_index and not result.unfinished:
+                    self._looks[files] = _Look(began, result)
+            return result
 
     def close(self) -> None:
         """Close the idle connections. The others are closed when they come back."""
