@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import days_ago, free_port, unprivileged
 
+from automemory.connect.chat_command import answer_command
+from automemory.connect.tools import call_tool
 from automemory.index import database
 from automemory.markdown.edits import render
 from automemory.upkeep.forget.matching import Sieve, comparable
@@ -194,6 +196,16 @@ def test_what_cannot_be_written_is_a_failure_that_a_second_call_mends(told, way,
     assert "Not finished" in done.stdout or not done.stdout
     told.cli("forget", *request, "--yes")
     assert told.holding("zanzibar") == []
+
+
+def test_the_tool_and_the_chat_command_do_not_claim_success_either(home):
+    home.write("workspace/DREAMS.md", SAID.encode("utf-16"))
+    first, second = (home.memory().store(text).id for text in (SAID, "The kiln needs a new shelf."))
+    caller = {"agent": "main", "owner": True}
+    by_tool = call_tool(str(home.root), caller, "automemory_forget", {"id": first}, print).text
+    for reply in (by_tool, answer_command(str(home.root), caller, f"forget {second}")):
+        assert reply.startswith("Not finished")
+        assert "DREAMS.md" in reply
 
 
 def test_a_reader_that_holds_the_index_open_is_a_failure(told, monkeypatch):

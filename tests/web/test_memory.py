@@ -137,6 +137,13 @@ def test_forgetting_shows_what_will_go_and_asks_first(owner, home, entry):
     assert home.holding("Invoices go out") == []
 
 
+def test_forgetting_names_a_file_that_it_could_not_search(owner, home, entry):
+    home.write("workspace/DREAMS.md", "Invoices go out".encode("utf-16"))
+    page = owner.post(f"/memory/forget?id={entry.id}", data={"confirmed": "true"}).text
+    assert "DREAMS.md: not UTF-8" in page
+    assert "Forgotten" not in page
+
+
 @pytest.mark.parametrize("sample", ["chinese", "dated", "sectioned", "standard"])
 def test_an_entry_that_another_writer_made_can_be_reworded(owner, home, sample):
     shutil.copytree(SAMPLES / "workspaces" / sample, home.workspace)
