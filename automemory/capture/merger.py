@@ -12,7 +12,7 @@ from automemory.capture.origins import Origin
 from automemory.capture.supersede import Bearing, bearing, leads, tells_of_own_change
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import Draft, ScopeEntries
-from automemory.records import PRIORITIES, WRONG_SECTION, Finding, Kind, Priority, Status
+from automemory.records import PRIORITIES, WRONG_SECTION, Finding, Kind, Priority, Status, message_id
 from automemory.text.dates import iso, now
 from automemory.text.similar import repeats, signature
 from automemory.text.terms import units
@@ -70,14 +70,14 @@ class EntryMerger:
     def fold(self, finding: Finding) -> Merged:
         """Add a finding as an entry, or to the entry that it repeats. Folding it again changes nothing."""
         if finding.amends:
-            draft = self._entry_repeated_by(finding)
+            draft = self.repeated_by(finding)
             if draft and finding.key not in _keys(draft):
                 self._amend(draft, finding)
             return Merged(Effect.UNCHANGED, draft)
         if known := self._by_kind_and_occurrence.get((finding.kind, _occurrence(finding))):
             self._finish_superseding(known, finding)
             return Merged(Effect.UNCHANGED, known)
-        draft = self._entry_repeated_by(finding)
+        draft = self.repeated_by(finding)
         if draft is None:
             return Merged(Effect.ADDED, self._add(finding))
         if _already_counted(draft, finding):
@@ -87,7 +87,17 @@ class EntryMerger:
 
     def repeated_by(self, finding: Finding) -> Draft | None:
         """The entry of its kind that says the same as a finding. Nothing is changed."""
-        return self._entry_repeated_by(finding)
+        drafts = self._drafts_by_kind[finding.kind]
+        signatures = self._signatures_by_kind[finding.kind]
+        for position in repeats(signature(finding.kind, finding.text), signatures):
+            draft = drafts[position]
+            if _is_other_part(draft, finding):
+                continue
+            # Going back to an old value is news, and so is the same short message from another program.
+            goes_back = draft.get("status") == Status.SUPERSEDED and not _is_older(finding, draft)
+            if not goes_back and _is_same_call(draft.section("Tried"), finding):
+                return draft
+        return None
 
     def count_on(self, draft: Draft, finding: Finding) -> Effect:
         """Count a finding as an occurrence of this entry, unless its turn has been counted there."""
@@ -104,11 +114,10 @@ class EntryMerger:
         for rival in self._rivals(suggestion.text):
             if rival.get("status") == Status.SUPERSEDED or _is_older(suggestion, rival):
                 continue
-            if (
-                suggestion.key not in _keys(rival)
-                and bearing(suggestion.text, rival.summary, self._rules) != Bearing.NONE
-            ):
-                _point_to(f"log-{suggestion.key}", rival)
+            if suggestion.key in _keys(rival):
+                continue
+            if bearing(suggestion.text, rival.summary, self._rules) != Bearing.NONE:
+                _point_to(message_id(suggestion.key), rival)
 
     def _register(self, draft: Draft) -> None:
         self._drafts_by_kind[draft.kind].append(draft)
@@ -117,19 +126,6 @@ class EntryMerger:
             self._by_kind_and_occurrence[draft.kind, occurrence] = draft
         if draft.kind in _STATEMENT_KINDS:
             self._unread_statements.append(draft)
-
-    def _entry_repeated_by(self, finding: Finding) -> Draft | None:
-        drafts = self._drafts_by_kind[finding.kind]
-        signatures = self._signatures_by_kind[finding.kind]
-        for position in repeats(signature(finding.kind, finding.text), signatures):
-            draft = drafts[position]
-            if _is_other_part(draft, finding):
-                continue
-            # Going back to an old value is news, and so is the same short message from another program.
-            goes_back = draft.get("status") == Status.SUPERSEDED and not _is_older(finding, draft)
-            if not goes_back and _is_same_call(draft.section("Tried"), finding):
-                return draft
-        return None
 
     def _add(self, finding: Finding) -> Draft:
         has_status = finding.kind not in (Kind.FACT, Kind.PRACTICE)
@@ -202,8 +198,7 @@ class EntryMerger:
         replacements = [succession for succession in successions if succession.bearing == Bearing.REPLACES]
         if len(replacements) == 1:
             newer, older, _ = replacements[0]
-            older.fields |= {"status": Status.SUPERSEDED.value, "successor": newer.id}
-            newer.inherit_pin(older)
+            newer.supersede(older)
         others = [succession for succession in successions if succession not in replacements]
         for newer, older, _ in [*replacements, *others[:_MAX_POINTERS]]:
             if older.get("status") != Status.SUPERSEDED:

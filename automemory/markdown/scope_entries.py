@@ -17,7 +17,7 @@ from automemory.markdown.entries import Entry, parse_entries
 from automemory.markdown.pins import PINNED
 from automemory.markdown.seal import is_sealed, sealed
 from automemory.paths import bundled
-from automemory.records import Kind
+from automemory.records import Kind, Status
 from automemory.state.changes import Changes
 from automemory.text.dates import parse_time
 
@@ -49,8 +49,9 @@ class Draft:
             return str(self.entry.occurrences or "")
         return self.entry.fields.get(name, "")
 
-    def inherit_pin(self, older: "Draft") -> None:
-        """Take over the pin of an entry that this one supersedes, unless this one has a mark of its own."""
+    def supersede(self, older: "Draft") -> None:
+        """Mark an entry as replaced by this one, which takes over its pin unless it has a mark of its own."""
+        older.fields |= {"status": Status.SUPERSEDED.value, "successor": self.id}
         if older.get("pinned") == PINNED and not self.get("pinned"):
             self.fields["pinned"] = PINNED
 

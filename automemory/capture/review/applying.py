@@ -127,12 +127,12 @@ class _Review:
     def _supersede(self, suggestion: Suggestion, decision: Decision) -> list[str]:
         older = self._target(suggestion, decision.target)
         ids = self._keep(suggestion, decision)
-        is_outdated_already = self._became[decision.id].draft.get("status") == Status.SUPERSEDED
+        newer = self._became[decision.id].draft
+        is_outdated_already = newer.get("status") == Status.SUPERSEDED
         if isinstance(older, Suggestion):
             older.draft.removed = True
         elif older.draft.id not in ids and not is_outdated_already:  # Else neither would be current.
-            older.draft.fields |= {"status": Status.SUPERSEDED.value, "successor": ids[0]}
-            self._became[decision.id].draft.inherit_pin(older.draft)
+            newer.supersede(older.draft)
         return ids
 
     def _merge(self, suggestion: Suggestion, target_id: str) -> str:
