@@ -63,6 +63,12 @@ def refresh(
     return Refreshed(changed, problems)
 
 
+def refresh_files(index: KeywordIndex, folder: Folder, paths: Iterable[Path]) -> None:
+    """Read these files again, which the caller has just written, without looking at the thousands of others."""
+    for path in paths:
+        _index_file(index, folder, str(path))
+
+
 def refresh_entries(index: KeywordIndex, home: Home, scopes: Iterable[str], *, archives: bool = True) -> list[str]:
     """Bring only the files of entries in step, however many logs wait. Returns what could not be read."""
     problems: list[str] = []

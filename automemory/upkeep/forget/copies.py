@@ -8,7 +8,7 @@ from pathlib import Path
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.grouping import grouped
-from automemory.index.refresh import refresh
+from automemory.index.refresh import refresh, refresh_files
 from automemory.index.scrub import scrub
 from automemory.paths import state_folder
 from automemory.records import Kind, StepName
@@ -29,18 +29,29 @@ def rewrite_summaries(context: Context, changes: Changes, losses: set[Loss]) -> 
     """Write the episodes and digests anew from what remains, and return the problems."""
     problems = []
     of_logs = sorted(loss for loss in losses if loss.kind in (Kind.LOG, Kind.NOTE))
-    for scope, of_scope in grouped(of_logs, lambda loss: loss.scope).items():
-        log = episode_log(context, scope)
-        for day, of_day in grouped(of_scope, lambda loss: loss.day).items():
-            lost_messages = {loss.key for loss in of_day if loss.kind == Kind.LOG}
-            taken_out = {loss.key for loss in of_day if loss.kind == Kind.NOTE}
-            try:
-                log.redo(changes, day, lost_messages, taken_out)
-            except (OSError, AutomemoryError) as error:
-                problems.append(describe(error))
-    context.indexes.keywords([ScopeKind.AGENT.named(context.caller.agent)])
+    by_scope = grouped(of_logs, lambda loss: loss.scope)
+    if context.caller.private:
+        by_scope.setdefault(ScopeKind.AGENT.named(context.caller.agent), [])
+    for scope, of_scope in by_scope.items():
+        problems += _rewrite_episodes(context, changes, scope, of_scope)
     weeks = {week_end(loss.day) for loss in losses}
     problems += attempt(StepName.DIGEST.value, partial(redo_digest, context, changes, weeks)).problems
+    return problems
+
+
+def _rewrite_episodes(context: Context, changes: Changes, scope: str, losses: list[Loss]) -> list[str]:
+    """This leaves the scope's index in step, as the digest needs it, even if there are no losses."""
+    log = episode_log(context, scope)
+    folder = context.home.folders(scope)[0]
+    problems = []
+    for day, of_day in grouped(losses, lambda loss: loss.day).items():
+        lost_messages = {loss.key for loss in of_day if loss.kind == Kind.LOG}
+        taken_out = {loss.key for loss in of_day if loss.kind == Kind.NOTE}
+        try:
+            log.redo(changes, day, lost_messages, taken_out)
+            refresh_files(context.indexes.stored_keywords, folder, folder.log_files(day))
+        except (OSError, AutomemoryError) as error:
+            problems.append(describe(error))
     return problems
 
 
