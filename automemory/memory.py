@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from automemory.upkeep.forget.forget import Removal as Removal
     from automemory.upkeep.setup.base_progress import BaseProgress
     from automemory.upkeep.setup.bases import Base as Base
-    from automemory.upkeep.setup.init import Offer
+    from automemory.upkeep.setup.init import Offer as Offer
     from automemory.upkeep.setup.model_review import ReviewOffer
     from automemory.upkeep.tidy.tidy import Tidied as Tidied
     from automemory.upkeep.transfer.importing import Imported as Imported

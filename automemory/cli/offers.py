@@ -6,7 +6,7 @@ from automemory.cli import options
 from automemory.cli.output import tell
 
 if TYPE_CHECKING:
-    from automemory.upkeep.setup.init import Offer
+    from automemory.memory import Offer
 
 
 class Answers(NamedTuple):

@@ -1,15 +1,14 @@
 """What the hub does in the background: embedding, archiving and the weekly digests."""
 
-from collections import defaultdict
 from functools import partial
 from typing import TYPE_CHECKING
 
 from automemory.background.indexer import BackgroundIndexer
+from automemory.background.open_keywords import OpenKeywords
 from automemory.background.open_stores import OpenStores
 from automemory.background.problem_log import ProblemLog
 from automemory.background.worker import Worker
 from automemory.hub.teams import Teams
-from automemory.index.shared_keywords import SharedKeywords
 from automemory.records import StepName
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ class Jobs:
 
     def __init__(self, teams: Teams) -> None:
         self.stores = OpenStores()
-        self.keywords = defaultdict[str, SharedKeywords](SharedKeywords)  # by team
+        self.keywords = OpenKeywords()
         self._teams = teams
         self._worker = Worker()
         self._problem_log = ProblemLog()
@@ -50,8 +49,7 @@ class Jobs:
         """Stop the thread, and close the indexes."""
         self._worker.stop(_STOP_SECONDS)
         self.stores.close()
-        for shared in self.keywords.values():
-            shared.close()
+        self.keywords.close()
 
     def _run(self, team: str, agent: str) -> None:
         with self._teams.memory(team, agent) as memory:

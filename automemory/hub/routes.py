@@ -101,7 +101,7 @@ async def _capture(request: Request, capture: Callable[[Memory], Data]) -> JSONR
 async def _read(request: Request, answer: Callable[[Memory], Data], reading: ScopeKind) -> JSONResponse:
     key: Key = request.scope["key"]
     jobs: Jobs = request.app.state.jobs
-    shared_keywords = jobs.keywords[key.team]
+    shared_keywords = jobs.keywords.of(key.team)
     asked_at = time.monotonic()
 
     def answer_with_others(memory: Memory) -> Data:
