@@ -19,6 +19,16 @@ _ROWS_PER_SCOPE = 1 << _ROW_BITS
 _LAST_CHARACTER = "\U0010ffff"
 
 
+class PlacedRow(NamedTuple):
+    """Enough of a row to move it within its file. It is far quicker to read than a whole one."""
+
+    row: int
+    id: str
+    kind: str
+    line: int
+    text: str
+
+
 class FileState(NamedTuple):
     """A file as it was when it was indexed."""
 
@@ -75,9 +85,16 @@ class RecordStore:
             return
         self._put_state(scope, path, state)
 
-    def of_file(self, scope: str, path: str) -> list[Row]:
+    def state_of(self, scope: str, path: str) -> FileState | None:
+        """The state of one file, if it is indexed."""
+        query = "SELECT stamp, hash, problem FROM files WHERE scope = ? AND path = ?"
+        state = self.database.execute(query, (scope, path)).fetchone()
+        return FileState(*state) if state else None
+
+    def layout(self, scope: str, path: str) -> list[PlacedRow]:
         """A file's rows, from the top."""
-        return self._rows("path = ? AND scope = ? ORDER BY line", path, scope)
+        query = "SELECT row, id, kind, line, text FROM records WHERE path = ? AND scope = ? ORDER BY line"
+        return list(map(PlacedRow._make, self.database.execute(query, (path, scope))))
 
     def move(self, scope: str, path: str, state: FileState, new_lines: dict[int, int | None], added: list[Row]) -> None:
         """Give a file's rows, by their numbers, other lines, and add some. A row with None is gone."""

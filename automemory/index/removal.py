@@ -23,7 +23,7 @@ class EditedFile(NamedTuple):
 
 def read_edited(index: KeywordIndex, scope: str, path: str, before: str) -> EditedFile | None:
     """The file as it is now, or None unless the index has it as it was `before`."""
-    state = index.undated_files(scope).get(path)
+    state = index.state_of(scope, path)
     stamp = stamp_of(path)
     if not (state and _is_of_same_version(state.stamp, stamp) and state.hash == sha256(before.encode()).hexdigest()):
         return None
@@ -45,7 +45,7 @@ def index_removal(index: KeywordIndex, scope: str, path: str, before: str) -> bo
         new = {stretch.id: stretch for stretch in remaining}
         starts = [stretch.start for stretch in old]
         new_lines = {}
-        for row in index.of_file(scope, path):
+        for row in index.layout(scope, path):
             stretch = old[bisect_right(starts, row.line - 1) - 1]
             is_lost = stretch.id not in new
             # What is above a note can shape it, and an id that is repeated is numbered from the top.

@@ -9,6 +9,7 @@ from automemory.home.folders import Folder
 from automemory.index.database import transaction
 from automemory.index.documents.passages import passages
 from automemory.index.keywords import KeywordIndex
+from automemory.index.record_store import PlacedRow
 from automemory.index.removal import read_edited
 from automemory.index.rows import Row, rows_of
 from automemory.markdown.stretches import Stretch, stretches
@@ -29,9 +30,9 @@ def index_changed_weeks(index: KeywordIndex, folder: Folder, path: str, before: 
         if old[0] != new[0] or [week.id for week in old] != [week.id for week in new]:
             return False
 
-        stored = index.of_file(folder.scope, path)
+        stored = index.layout(folder.scope, path)
         starts = [week.start for week in old]
-        rows_by_week: list[list[Row]] = [[] for _ in old]
+        rows_by_week: list[list[PlacedRow]] = [[] for _ in old]
         for row in stored:
             rows_by_week[bisect_right(starts, row.line - 1) - 1].append(row)
         new_lines: dict[int, int | None] = {}
@@ -45,9 +46,10 @@ def index_changed_weeks(index: KeywordIndex, folder: Folder, path: str, before: 
                 added += unmatched
 
         # A line's id counts the same lines above it, so one that is repeated cannot come or go alone.
-        times_said = Counter(row.text for row in (*stored, *added))
-        lost = [row for row in stored if new_lines[row.row] is None]
-        if any(times_said[row.text] > 1 for row in (*lost, *added)):
+        added_texts = [row.text for row in added]
+        lost_texts = [row.text for row in stored if new_lines[row.row] is None]
+        times_said = Counter([*(row.text for row in stored), *added_texts])
+        if any(times_said[text] > 1 for text in (*lost_texts, *added_texts)):
             return False
         index.move(folder.scope, path, edited.state, new_lines, added)
     return True
@@ -59,7 +61,7 @@ def _rows_of_week(folder: Folder, path: str, top: Stretch, week: Stretch) -> lis
     return [row._replace(line=row.line + shift) for row in rows]
 
 
-def _match(stored: list[Row], read: list[Row]) -> tuple[dict[int, int | None], list[Row]]:
+def _match(stored: list[PlacedRow], read: list[Row]) -> tuple[dict[int, int | None], list[Row]]:
     """The line that each stored row now has, or None if it is gone, and the rows that are new."""
     unmatched = list(read)
     lines: dict[int, int | None] = {}

@@ -1,12 +1,14 @@
 """Splits a file of entries at our headings. Nothing reaches across one, so each stretch reads the same alone."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from automemory.markdown.conflicts import CONFLICT_START
 from automemory.markdown.syntax import OUR_ID
 
 _OUR_HEADING = re.compile(rf"\n## \[({OUR_ID})\]")
+_CACHED_TEXTS = 4  # A file is split to plan an edit, and again to index it.
 
 
 class Stretch(NamedTuple):
@@ -17,6 +19,7 @@ class Stretch(NamedTuple):
     text: str
 
 
+@lru_cache(maxsize=_CACHED_TEXTS)
 def stretches(text: str, headings: re.Pattern[str] = _OUR_HEADING) -> list[Stretch]:
     """The whole of a file's text, in order. A match of `headings` starts with a line end, and its group is the id."""
     if CONFLICT_START in text:  # Only a merge conflict does reach across headings.

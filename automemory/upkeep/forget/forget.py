@@ -220,17 +220,19 @@ def _erase_files(
     erased = []
     for file in sorted(wanted, key=turn):
         with _noting_failure(problems):
-            erased.append(_erase_file(context, file.place, changes, selection))
+            erased.append(_erase_file(context, file, changes, selection))
     return erased
 
 
-def _erase_file(context: Context, place: Place, changes: Changes, selection: ForgetSelection) -> FilePlan:
+def _erase_file(context: Context, planned: FilePlan, changes: Changes, selection: ForgetSelection) -> FilePlan:
+    place = planned.place
     before = ""
     cuts: list[Cut] = []
 
     def edit(text: str) -> str:
         nonlocal before, cuts
-        before, cuts = text, cuts_in(place, text, selection)
+        before = text
+        cuts = planned.cuts if hash(text) == planned.text_hash else cuts_in(place, text, selection)
         return without(place, text, cuts)
 
     changes.rewrite(Path(place.path), edit)
@@ -250,7 +252,8 @@ def _tell_what_stays(context: Context, selection: ForgetSelection, scopes: list[
 
 
 def _removals(erased: list[FilePlan]) -> Iterator[Removal]:
-    for (folder, path), cuts in erased:
-        for cut in cuts:
+    for file in erased:
+        folder, path = file.place
+        for cut in file.cuts:
             text = one_line(redact(cut.text[:_MAX_REDACTED_CHARS]), _MAX_SHOWN_CHARS)
             yield Removal(scope=folder.scope, kind=cut.kind, path=path, line=cut.start + 1, text=text)

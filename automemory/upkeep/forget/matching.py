@@ -13,10 +13,12 @@ _TYPOGRAPHIC = {"'": "[\u2018\u2019\u201b\u02bc\u2032]", '"': "[\u201c-\u201f]",
 # The soft hyphen, characters without width, and the selectors of a glyph's variants.
 _INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufe00-\ufe0f]"
 _NO_LETTER = r"[\W_\u02bc]+"
-_NOT_HAN = re.compile("[^\u4e00-\u9fff]")
-_TERMINAL_ESCAPE = b"\x1b"
+# Neither a Han character nor the punctuation that goes with it, which is all that most texts have beyond ASCII.
+_UNUSUAL = re.compile("[^\u4e00-\u9fff，。、：；？！（）“”]")
+_TERMINAL_ESCAPE = "\x1b"
 
 _ASCII = bytes(range(128))
+_PRINTABLE = bytes(range(0x20, 0x7F)) + b"\t\r\n"
 _PLAIN = (string.ascii_letters + string.digits).encode()
 _NOT_PLAIN = bytes(byte for byte in range(256) if byte not in _PLAIN)
 _LOWER_CASE = bytes(range(256)).lower()
@@ -39,6 +41,7 @@ class Sieve(NamedTuple):
     It compares only letters and digits, those of ASCII apart from all others, which bytes can do at little cost.
     """
 
+    word: bytes  # its longest of plain letters, which is the quickest to look for
     plain: bytes
     others: str
 
@@ -46,15 +49,23 @@ class Sieve(NamedTuple):
     def of(cls, query: str) -> "Sieve":
         """The sieve for a query in its comparable form."""
         data = _decomposed(query).encode()
-        return cls(_plain_letters(data), re.sub(_NO_LETTER, "", _beyond_ascii(data)))
+        word = max(re.findall(rb"[a-z0-9]*", data), key=len)
+        return cls(word, _plain_letters(data), re.sub(_NO_LETTER, "", _beyond_ascii(data)))
 
     def passes(self, data: bytes) -> bool:
-        """False only if these bytes of UTF-8 surely lack the query."""
-        if _TERMINAL_ESCAPE in data:  # Its sequence has letters that do not count.
+        """False only if these bytes surely lack the query."""
+        try:
+            unusual = set(_UNUSUAL.findall(data.translate(None, _PRINTABLE).decode()))
+        except UnicodeDecodeError:
+            return True
+        if _TERMINAL_ESCAPE in unusual:  # Its sequence has letters that do not count.
             return True
         # An accented or full-width letter may stand for a plain one.
-        for character in filter(_has_plain_letter, set(_NOT_HAN.findall(_beyond_ascii(data)))):
+        for character in filter(_has_plain_letter, unusual):
             data = data.replace(character.encode(), _decomposed(character).encode())
+        is_word_whole = not any(map(_may_vanish, unusual))
+        if is_word_whole and self.word not in data.lower():
+            return False
         if self.plain and self.plain not in _plain_letters(data):
             return False
         return not self.others or self.others in re.sub(_NO_LETTER, "", _decomposed(_beyond_ascii(data)))
@@ -63,6 +74,12 @@ class Sieve(NamedTuple):
 @cache
 def _has_plain_letter(character: str) -> bool:
     return bool(_plain_letters(_decomposed(character).encode()))
+
+
+@cache
+def _may_vanish(character: str) -> bool:
+    """Whether a character can stand inside a word without counting."""
+    return comparable(f"a{character}a") == "aa"
 
 
 def _decomposed(text: str) -> str:

@@ -39,7 +39,7 @@ def places_in(home: Home, scopes: Iterable[str], skipped: Skipped) -> list[Place
 
 def half_written(places: list[Place]) -> set[Path]:
     """What interrupted writes have left beside these files, also of a file that has moved away since."""
-    folders = {os.path.dirname(place.path) for place in places}
+    folders = {place.path.rpartition("/")[0] for place in places}
     folders |= {str(path) for folder in {place.folder for place in places} for path in _written_to(folder)}
     folders |= {os.path.dirname(os.path.realpath(place.path)) for place in places if os.path.islink(place.path)}
     pattern = files.staging_path(Path("*.[mM][dD]")).name

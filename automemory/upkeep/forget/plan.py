@@ -19,6 +19,7 @@ class FilePlan(NamedTuple):
 
     place: Place
     cuts: list[Cut]
+    text_hash: int = 0  # of the text that the cuts were found in
 
     @property
     def message_keys(self) -> set[str]:
@@ -48,7 +49,7 @@ def plan(places: list[Place], selection: ForgetSelection, problems: list[str]) -
             continue
         cuts = cuts_in(place, text, selection)
         if cuts or selection.query:
-            plans.append(FilePlan(place, cuts))
+            plans.append(FilePlan(place, cuts, hash(text)))
     return plans
 
 

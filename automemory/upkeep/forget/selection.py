@@ -103,8 +103,7 @@ class ForgetSelection:
     def text_if_concerned(self, path: str) -> str | None:
         """A file's text, or None if there is a query and the file surely lacks it."""
         data = files.read_bytes(path)
-        text = files.decode(data, path)
-        return text if self.may_be_in(data) else None
+        return files.decode(data, path) if self.may_be_in(data) else None
 
     def may_be_in(self, data: bytes) -> bool:
         """A rougher and far quicker `may_concern`, for UTF-8."""
