@@ -100,8 +100,7 @@ class Folder(NamedTuple):
 
     def log_files(self, day: date) -> list[Path]:
         """The daily logs of this day that exist, with those in the archive."""
-        name = f"{day.isoformat()}*.md"
-        return sorted([*self.memory.glob(name), *self.memory.glob(f"{ARCHIVE}/{name}")])
+        return _dated_files(self.memory, day)
 
     def message_file(self, day: date, archived: bool) -> Path:
         """The file that holds the messages of this day, unless they are kept in the daily log."""
@@ -111,8 +110,7 @@ class Folder(NamedTuple):
         """The files of this day's messages that exist, with those in the archive."""
         if self.messages is None:
             return []
-        name = f"{day.isoformat()}*.md"
-        return sorted([*self.messages.glob(name), *self.messages.glob(f"{ARCHIVE}/{name}")])
+        return _dated_files(self.messages, day)
 
     def is_message_file(self, path: str) -> bool:
         """Whether one of the scope's files lies in its folder of messages."""
@@ -214,6 +212,11 @@ def _dated_file(folder: Path, day: date, archived: bool) -> Path:
     if archived:
         return folder / ARCHIVE / name
     return folder / name
+
+
+def _dated_files(folder: Path, day: date) -> list[Path]:
+    name = f"{day.isoformat()}*.md"
+    return sorted([*folder.glob(name), *folder.glob(f"{ARCHIVE}/{name}")])
 
 
 def _workspace_files(root: str, skipped: Skipped | None) -> Iterator[str]:

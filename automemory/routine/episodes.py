@@ -1,14 +1,13 @@
 """Writes the episodes of the days whose messages have changed. `episode_log` does the writing."""
 
-import os
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
 
 from automemory.context import Context
 from automemory.errors import AutomemoryError, describe
 from automemory.grouping import grouped
 from automemory.home.folders import ARCHIVE, Folder, log_day
+from automemory.home.walk import children_of
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.episode_marks import load_stamps, save_stamps
@@ -63,16 +62,11 @@ def _stamps(folder: Folder, in_daily_log: bool) -> dict[str, str]:
     """The stamp of each file that takes messages, by its name. Archiving a file changes neither."""
     place = folder.memory if in_daily_log or folder.messages is None else folder.messages
     stamps: dict[str, str] = {}
-    for file in (*_files_in(place), *_files_in(place / ARCHIVE)):
+    for file in (*children_of(str(place), skipped=None), *children_of(str(place / ARCHIVE), skipped=None)):
+        if not file.name.endswith(".md"):
+            continue
         with suppress(OSError):  # a link that leads nowhere, or in a loop
             status = file.stat()
             earlier = stamps.get(file.name, "")
             stamps[file.name] = f"{earlier}{status.st_size}:{status.st_mtime_ns} "
     return stamps
-
-
-def _files_in(place: Path) -> list[os.DirEntry[str]]:
-    try:
-        return [file for file in os.scandir(place) if file.name.endswith(".md")]
-    except (FileNotFoundError, NotADirectoryError):
-        return []

@@ -4,6 +4,7 @@ Reviewing costs the owner's time or a model's tokens, and no fixed threshold giv
 write long messages that all look promising. So each message earns a share of a suggestion.
 """
 
+from math import floor
 from pathlib import Path
 
 import orjson
@@ -40,7 +41,7 @@ class Allowance:
 
     def excess(self, scope: str) -> int:
         """How many suggestions a scope has had too many."""
-        whole_balance = int(self._balances.get(scope, _AT_FIRST) // 1)
+        whole_balance = floor(self._balances.get(scope, _AT_FIRST))
         return max(0, -whole_balance)
 
     def save(self) -> None:

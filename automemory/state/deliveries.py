@@ -61,7 +61,8 @@ def note_account(home: str, account: str, notify: Callable[[str], None]) -> None
         with open(path, "a+b", opener=lambda name, flags: os.open(name, flags, _OWNER_ONLY)) as file:
             file.seek(max(0, file.tell() - 1))
             was_cut_short = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" * was_cut_short + account.encode())
+            missing_line_end = b"\n" if was_cut_short else b""
+            file.write(missing_line_end + account.encode())
             is_full = file.tell() > _MAX_TURNS_BYTES
         if is_full:
             os.replace(path, os.path.join(folder, OLDER_TURNS_NAME))

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from automemory.home import files
 from automemory.paths import state_folder
@@ -117,10 +117,16 @@ def _turn_of(text: str) -> LoggedTurn:
     fields = json.loads(text)
     if fields["version"] != _VERSION or not 0 <= fields["time"] <= _LAST_TIME:
         raise ValueError("not a turn that we wrote")
-    lines = [
-        LoggedLine(
-            one["id"], one["scope"], Reason(one["reason"]), one["score"], tuple(one["words"]), Match(one["match"])
-        )
-        for one in fields["lines"]
-    ]
+    lines = [_line_of(one) for one in fields["lines"]]
     return LoggedTurn(fields["time"], fields["agent"], fields["session"], fields["prompt"], lines)
+
+
+def _line_of(fields: Any) -> LoggedLine:
+    return LoggedLine(
+        id=fields["id"],
+        scope=fields["scope"],
+        reason=Reason(fields["reason"]),
+        score=fields["score"],
+        words=tuple(fields["words"]),
+        match=Match(fields["match"]),
+    )

@@ -26,6 +26,7 @@ MAX_LISTED = 500_000
 _MAX_SENT_CHARS = 4000  # MemOS takes 8,000 tokens in one request.
 _SETTLING_SECONDS = 3600  # how long we reckon with a service that has not said that it is done
 _FIRST_WAIT_SECONDS = 1
+_KINDS_IN_A_SEARCH = 2  # MemOS gives as many facts as were asked for, and as many preferences.
 
 
 class Listing(NamedTuple):
@@ -55,7 +56,7 @@ class Source:
         forgotten = HandledKeys(self._link.home).keys(FORGOTTEN) if memories else set()
         own_scope = ScopeKind.AGENT.named(self._link.agent)
         records = {}
-        for memory in memories[: 2 * limit]:  # MemOS gives that many facts, and as many preferences.
+        for memory in memories[: _KINDS_IN_A_SEARCH * limit]:
             text = clean_answer(memory.text)
             key_if_imported = short_hash(own_scope, text)
             if text and forgotten.isdisjoint({key_if_imported, *memory.sent_keys}):

@@ -9,7 +9,7 @@ from automemory.markdown.logs import keys_in
 from automemory.state.episode_marks import GROUPS, told_in
 from automemory.state.handled_keys import HandledKeys
 
-_GROUP = re.compile(r"[0-9a-f]{12}")
+_KEY = re.compile(r"[0-9a-f]{12}")
 _TOLD = re.compile(r"\d{4}-\d\d-\d\d [0-9a-f]{12} [0-9a-f]{12}")
 
 
@@ -34,7 +34,7 @@ class EpisodeMarks(NamedTuple):
     def from_json(cls, stated: object) -> "EpisodeMarks":
         """Read them from an export. One of release 1 has none."""
         fields = stated if isinstance(stated, dict) else {}
-        return cls(groups=_matching(_GROUP, fields.get("groups")), told=_matching(_TOLD, fields.get("told")))
+        return cls(groups=valid_keys(fields.get("groups")), told=_matching(_TOLD, fields.get("told")))
 
     def add_to(self, handled: HandledKeys) -> None:
         """Take the marks over into a home. They are only in memory until `handled` is saved."""
@@ -43,6 +43,11 @@ class EpisodeMarks(NamedTuple):
             stated_day, prompt, episode = mark.split()
             if day := log_day(f"{stated_day}.md"):
                 told_in(handled, day).add(prompt, episode)
+
+
+def valid_keys(listed: object) -> list[str]:
+    """The short hashes in a list of an export. Anything else in it is left out."""
+    return _matching(_KEY, listed)
 
 
 def _matching(pattern: re.Pattern[str], listed: object) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.capture.filing import Filing
+from automemory.capture.origins import Origin
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
 from automemory.grouping import grouped
@@ -171,7 +172,7 @@ def _add_entry(entries: ScopeEntries, entry: ImportedEntry, key: str) -> None:
     time = entry.time or now()
     fields = {
         "logged": iso(time),
-        "source": "import",
+        "source": Origin.IMPORT.value,
         "session": redact(one_line(entry.session, _MAX_FIELD_CHARS)),
         "category": redact(one_line(entry.category, _MAX_FIELD_CHARS)),
         "importance": "" if entry.importance is None else f"{entry.importance:.3g}",

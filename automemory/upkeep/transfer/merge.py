@@ -75,12 +75,7 @@ class FileMerger:
             addition = text
             header = ""
         else:
-            # Digests are written from the logs. An episode may have been edited, and is carried over.
-            new = [
-                passage
-                for passage in new
-                if passage.origin != "digest" or passage.record.id.startswith(EPISODE_ID_PREFIX)
-            ]
+            new = [passage for passage in new if not _is_digest(passage)]
             addition = "\n".join(_texts_of(new, folder, path, text))
             header = template(self._language, path.name)
         if addition:
@@ -96,6 +91,11 @@ class FileMerger:
             rows = self._indexes.keywords([scope]).listed([scope], KINDS)
             self._ids_by_scope[scope] = {row.id for row in rows}
         return self._ids_by_scope[scope]
+
+
+def _is_digest(passage: Passage) -> bool:
+    """Digests are written from the logs. An episode may have been edited, and so is carried over."""
+    return passage.origin == "digest" and not passage.record.id.startswith(EPISODE_ID_PREFIX)
 
 
 def _with_messages_apart(file: ExportedFile, folder: Folder) -> list[ExportedFile]:

@@ -1,7 +1,6 @@
 """Writes and reads our export format, which holds the memory files themselves."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -20,11 +19,10 @@ from automemory.state.changes import locked
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
 from automemory.text.redaction import redact_file
-from automemory.upkeep.transfer.episode_marks import EpisodeMarks
+from automemory.upkeep.transfer.episode_marks import EpisodeMarks, valid_keys
 
 FORMAT = "automemory-export"
 VERSION = 1
-_KEY = re.compile(r"[0-9a-f]{12}")
 
 
 class ExportedFile(NamedTuple):
@@ -110,9 +108,9 @@ def read_snapshot(path: Path, document: object) -> Snapshot | None:
     suggestions = document.get("suggestions")
     return Snapshot(
         rows=rows,
-        forgotten=_valid_keys(document.get("forgotten")),
+        forgotten=valid_keys(document.get("forgotten")),
         suggestions=suggestions if isinstance(suggestions, list) else [],
-        dismissed=_valid_keys(document.get("dismissed")),
+        dismissed=valid_keys(document.get("dismissed")),
         episode_marks=EpisodeMarks.from_json(document.get("episode_marks")),
     )
 
@@ -147,9 +145,3 @@ def _read(folder: Folder, paths: list[Path], problems: list[str]) -> Iterator[Ex
             problems.append(describe(error))
             continue
         yield ExportedFile(folder.scope, folder.name_of(str(path)), text)
-
-
-def _valid_keys(listed: object) -> list[str]:
-    if not isinstance(listed, list):
-        return []
-    return [key for key in map(str, listed) if _KEY.fullmatch(key)]
