@@ -29,7 +29,7 @@ LAYERS = [
     ["remote"],
     ["config"],
     ["validation"],
-    ["text", "scopes", "versions"],
+    ["text", "problems", "scopes", "versions"],
     ["errors", "grouping", "paths", "records", "settings"],
 ]
 DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names}

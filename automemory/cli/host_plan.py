@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from automemory.cli import options
 from automemory.cli.output import show, show_json, tell
-from automemory.errors import AutomemoryError, describe
+from automemory.errors import AutomemoryError
+from automemory.problems import noting_failure
 from automemory.state.activity import forget_firing
 
 if TYPE_CHECKING:
@@ -20,16 +21,14 @@ def carry_out(host_name: str, plan: list["Action"], *, dry_run: bool, ask_first:
     else:
         show(_announcement(steps, dry_run))
 
-    problems = []
+    problems: list[str] = []
     if plan and not dry_run:
         if ask_first and sys.stdin.isatty() and not options.confirmed("Go on?"):
             raise AutomemoryError("nothing was changed.")
-        try:
+        with noting_failure(problems):
             for action in plan:
                 action.do()
                 forget_firing(options.home(), host_name)
-        except (OSError, AutomemoryError) as error:
-            problems.append(describe(error))
     if as_json:
         show_json({"steps": steps, "dry_run": dry_run, "problems": problems})
     return problems

@@ -1,16 +1,14 @@
 """Step 1: moves old logs and resolved or expired errors to their archives, and lets conversations' scopes expire."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 
 from automemory.context import Context
-from automemory.errors import AutomemoryError, describe
 from automemory.home.folders import ARCHIVE, Folder
 from automemory.home.home import Home
 from automemory.markdown.scope_entries import Draft, ScopeEntries
 from automemory.markdown.suggestion_folder import SuggestionFolder
+from automemory.problems import noting_failure
 from automemory.records import Kind, Status, Step, StepName
 from automemory.routine import own_notes
 from automemory.scopes import ScopeKind
@@ -65,12 +63,12 @@ def _archive_scopes(context: Context, changes: Changes) -> Step:
     counts = {"logs": 0, "errors": 0}
     problems: list[str] = []
     for scope in _archived_scopes(home, context.caller.agent, context.access.all_writable):
-        with _failure_added_to(problems):
+        with noting_failure(problems):
             counts["logs"] += _move_old_logs(home.folders(scope), oldest_live, changes, settings.notes.archive)
-        with _failure_added_to(problems):
+        with noting_failure(problems):
             if context.indexes.live_entry_keywords([scope]).has_errors_to_archive(scope, oldest_error.timestamp()):
                 counts["errors"] += _move_errors(home.folders(scope), settings, oldest_error, changes)
-        with _failure_added_to(problems):
+        with noting_failure(problems):
             _drop_expired_suggestions(context, scope, changes)
     if not changes.dry_run:
         _expire_sessions(home)
@@ -87,14 +85,6 @@ def _archived_scopes(home: Home, agent: str, writable: list[str]) -> list[str]:
     projects = map(ScopeKind.PROJECT.named, registered_projects(home.root, agent))
     scopes = dict.fromkeys([*writable, *projects])
     return [scope for scope in scopes if not ScopeKind.BASE.includes(scope)]
-
-
-@contextmanager
-def _failure_added_to(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, AutomemoryError) as error:
-        problems.append(describe(error))
 
 
 def _drop_expired_suggestions(context: Context, scope: str, changes: Changes) -> None:

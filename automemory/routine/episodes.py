@@ -8,6 +8,7 @@ from automemory.errors import AutomemoryError, describe
 from automemory.grouping import grouped
 from automemory.home.folders import ARCHIVE, Folder, log_day
 from automemory.home.walk import children_of
+from automemory.problems import noting_failure
 from automemory.scopes import ScopeKind
 from automemory.state.changes import Changes
 from automemory.state.episode_marks import load_stamps, save_stamps
@@ -27,7 +28,7 @@ def write_episodes(context: Context, changes: Changes, moved_keys: Collection[st
     except AutomemoryError as error:
         return [describe(error)]
     new = dict(old)
-    problems = []
+    problems: list[str] = []
     for scope in scopes_with_episodes(context):
         folder = home.folders(scope)[0]
         stamps = {} if folder.onboarding else _stamps(folder, context.settings.capture.messages_in_daily_log)
@@ -38,12 +39,10 @@ def write_episodes(context: Context, changes: Changes, moved_keys: Collection[st
 
         log = episode_log(context, scope)
         for day, names in grouped(sorted(changed), log_day).items():
-            try:
+            with noting_failure(problems):
                 if day:
                     log.update(changes, day, moved_keys)
                 new |= {f"{scope}/{name}": stamps[name] for name in names}
-            except (OSError, AutomemoryError) as error:
-                problems.append(describe(error))
     if new != old:
         save_stamps(home.root, context.caller.agent, new)
     return problems

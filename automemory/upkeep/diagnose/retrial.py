@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from automemory.capture.findings import Judged
 from automemory.capture.merger import id_of
 from automemory.context import Context
-from automemory.errors import AutomemoryError, describe
+from automemory.problems import noting_failure
 from automemory.records import Role, Turn
 from automemory.routine.capture import classifier_of, judged, judged_alone
 from automemory.routine.sources import Source, sources
@@ -52,10 +52,8 @@ def _judge_transcripts(
             break
         if source.scope not in scopes or len(receipts) >= MAX_SHOWN:
             continue
-        try:
+        with noting_failure(context.problems):
             receipts += _judge_transcript(context, source, is_wanted, only_id)
-        except (OSError, AutomemoryError) as error:
-            context.problems.append(describe(error))
     return receipts[:MAX_SHOWN]
 
 

@@ -82,7 +82,7 @@ def erase_from_indexes(context: Context, scopes: list[str]) -> list[str]:
     keywords = context.indexes.keywords(scopes)
     # A line that was deleted by hand in any other scope stays in the index until that scope is next searched.
     refresh(keywords, context.home, sorted(set(keywords.scopes()).difference(scopes)))
-    if context.settings.embedding.provider != "none":
+    if context.settings.embedding.is_on:
         # With no time to embed, the step only drops the stale vectors, if this process can open the store.
         attempt(StepName.INDEX.value, partial(index, context, seconds=0))
     folder = context.home.data_folder / "index"

@@ -13,12 +13,11 @@ from automemory.markdown import blocks, edits, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.episodes import BETWEEN_SUBJECTS, Episode, episodes_in
 from automemory.markdown.stretches import stretches
-from automemory.records import WRONG_SECTIONS, Kind, Role
+from automemory.records import WRONG_SECTIONS, Kind, Role, message_id
 from automemory.upkeep.forget.matching import comparable
 from automemory.upkeep.forget.places import Place
 from automemory.upkeep.forget.selection import ForgetSelection
 
-_OUR_MARKER = "<!-- automemory:"
 _HEADING_START = "## 00:00"
 # The sections of an entry that repeat the words of another message.
 _QUOTING_SECTIONS = (*WRONG_SECTIONS, "Context")
@@ -73,8 +72,8 @@ def without(place: Place, text: str, cuts: list[Cut]) -> str:
     """Apply the cuts. Lines are emptied rather than deleted, so that the line numbers stay valid throughout."""
     if not cuts:
         return text
-    bom = files.BOM if text.startswith(files.BOM) else ""
-    before = files.split_lines(text.removeprefix(files.BOM))
+    bom, body = files.split_bom(text)
+    before = files.split_lines(body)
     lines = before.copy()
     for cut in cuts:
         start = cut.start
@@ -143,7 +142,7 @@ def _message_cuts(messages: list[logs.LogLine], selection: ForgetSelection) -> I
         is_reply = message.role == Role.ASSISTANT
         if not is_reply:
             answers_source = message.key in selection.keys
-        record = f"log-{message.key}"
+        record = message_id(message.key)
         if (
             message.key in selection.keys
             or record in selection.ids
@@ -211,7 +210,7 @@ def _note_cuts(path: str, text: str, settled: set[int], selection: ForgetSelecti
     candidates = {
         number: line
         for number, line in enumerate(lines)
-        if number not in settled and line != log_title and _OUR_MARKER not in line
+        if number not in settled and line != log_title and blocks.MARKER_START not in line
     }
     matching = _lines_matching_query(candidates, day, selection)
     named = selection.note_lines.get(path, set())

@@ -5,19 +5,20 @@ A crash may come at any point. So what can only be learned from the text is used
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 from automemory.context import Context
-from automemory.errors import AutomemoryError, UsageError, describe
+from automemory.errors import AutomemoryError, UsageError
 from automemory.external.links import all_links
 from automemory.home.folders import DIGESTS, log_day
 from automemory.home.walk import Skipped
 from automemory.index.removal import index_removal
 from automemory.index.rows import Row
 from automemory.index.weeks import index_changed_weeks
+from automemory.problems import noting_failure
 from automemory.records import Kind
 from automemory.routine.capture import capture
 from automemory.scopes import ScopeKind
@@ -84,8 +85,9 @@ def remove_selected(context: Context, changes: Changes, selection: ForgetSelecti
     """Take a selection out of the files of these scopes, and out of every copy. It finishes earlier calls' work too."""
     skipped = Skipped(context.problems)
     places = places_in(context.home, scopes, skipped)
-    for link in skipped.links if context.caller.private else []:
-        context.notify(f"Not searched: {link}")
+    if context.caller.private:
+        for link in skipped.links:
+            context.notify(f"Not searched: {link}")
     planned = plan(places, selection, context.problems)
     wanted = [file for file in planned if file.cuts]
     unfinished = Unfinished.load(context.home.root, context.caller)
@@ -94,7 +96,7 @@ def remove_selected(context: Context, changes: Changes, selection: ForgetSelecti
         if unfinished and not wanted:
             context.problems.append(_INTERRUPTED)
     elif wanted or unfinished or selection.query:
-        with _noting_failure(context.problems):
+        with noting_failure(context.problems):
             for path in half_written(places):
                 path.unlink(missing_ok=True)
         erased = _carry_out(context, changes, selection, scopes, wanted, unfinished or Unfinished())
@@ -120,13 +122,13 @@ def _carry_out(
     caller = context.caller
     _note_intent(context, selection, wanted, unfinished)
     problems: list[str] = []
-    with _noting_failure(problems):
+    with noting_failure(problems):
         _withhold(context, selection, unfinished.keys)
-    with _noting_failure(problems):
+    with noting_failure(problems):
         erase_prompts(home, caller, selection, scopes, [cut.text for file in wanted for cut in file.cuts])
-    with _noting_failure(problems):
+    with noting_failure(problems):
         Journal(home).discard_text(selection.may_be_held_in)
-    with _noting_failure(problems):
+    with noting_failure(problems):
         copies.erase_quoted_problems(home, caller.agent, selection)
 
     erased = _erase_files(context, changes, selection, wanted, problems)
@@ -141,14 +143,6 @@ def _carry_out(
     if not problems:
         unfinished.finish(home, caller)
     return erased
-
-
-@contextmanager
-def _noting_failure(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, AutomemoryError) as error:
-        problems.append(describe(error))
 
 
 def _check_request(ids: Sequence[str], query: str | None, scope: str | None, before: date | None) -> None:
@@ -219,7 +213,7 @@ def _erase_files(
 
     erased = []
     for file in sorted(wanted, key=turn):
-        with _noting_failure(problems):
+        with noting_failure(problems):
             erased.append(_erase_file(context, file, changes, selection))
     return erased
 

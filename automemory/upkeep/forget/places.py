@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from automemory.errors import AutomemoryError, describe
 from automemory.home import files
 from automemory.home.folders import Folder
 from automemory.home.home import Home
 from automemory.home.walk import Skipped, walk
 from automemory.markdown.suggestion_folder import SuggestionFolder
+from automemory.problems import noting_failure
 from automemory.scopes import ScopeKind
 
 _HOST_NOTES = ("MEMORY.md", "USER.md", "DREAMS.md")
@@ -28,10 +28,8 @@ def places_in(home: Home, scopes: Iterable[str], skipped: Skipped) -> list[Place
     places = []
     for scope in scopes:
         for folder in home.folders(scope):
-            try:
+            with noting_failure(skipped.problems):
                 places += [Place(folder, path) for path in sorted(_files_in(folder, skipped))]
-            except (OSError, AutomemoryError) as error:
-                skipped.problems.append(describe(error))
         suggestions = SuggestionFolder.of(home.root, scope)
         places.append(Place(suggestions, str(suggestions.path)))
     return places

@@ -46,7 +46,9 @@ def _repeats(prompt: str, selection: ForgetSelection, removed_text: str) -> bool
         return False
     if prompt.endswith(_CUT_MARK) and _ends_inside(start, [selection.query, *selection.quotes]):
         return True
-    return start in removed_text or selection.is_quoted_in(prompt) or selection.is_echoed_in(prompt, True)
+    return (
+        start in removed_text or selection.is_quoted_in(prompt) or selection.is_echoed_in(prompt, answers_source=True)
+    )
 
 
 def _ends_inside(start: str, texts: list[str]) -> bool:

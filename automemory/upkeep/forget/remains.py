@@ -10,7 +10,7 @@ from automemory.home.home import Home
 from automemory.home.walk import Skipped
 from automemory.markdown.suggestion_folder import scopes_with_suggestions
 from automemory.scopes import Scope, ScopeKind
-from automemory.state.registered_transcripts import registered_transcripts
+from automemory.state.registered_transcripts import registered_projects
 from automemory.upkeep.forget.matching import comparable
 from automemory.upkeep.forget.places import Place, places_in
 from automemory.upkeep.forget.selection import ForgetSelection
@@ -50,8 +50,7 @@ def in_other_scopes(home: Home, agent: str, searched: list[str], selection: Forg
         if any(_holds(str(path), selection) for path in team.rglob("*.md")):
             yield f"Not removed: the team {team.name} holds the text too. Run this again with --home {team}."
 
-    transcripts = registered_transcripts(home.root, agent)
-    projects = {ScopeKind.PROJECT.named(project) for _host, _path, project in transcripts if project}
+    projects = set(map(ScopeKind.PROJECT.named, registered_projects(home.root, agent)))
     if unsearched := sorted(projects.difference(searched, holding)):
         yield f"Not searched: {_some(unsearched)}. --project reaches one of them."
 

@@ -2,12 +2,11 @@
 
 from automemory.context import Context
 from automemory.markdown.scope_entries import ScopeEntries
+from automemory.records import MESSAGE_ID_PREFIX
 from automemory.state.changes import Changes, changing
 from automemory.state.retracted import Retracted
 from automemory.upkeep.forget.forget import remove_selected
 from automemory.upkeep.forget.selection import ForgetSelection
-
-_LOG_PREFIX = "log-"
 
 
 def erase_retracted(context: Context) -> None:
@@ -21,8 +20,9 @@ def erase_retracted(context: Context) -> None:
         selection = ForgetSelection.of_rows(rows)
         selection.unseen = True
         # A tool's result has no line in the log, but may have made an entry.
-        keys = {record_id.removeprefix(_LOG_PREFIX) for _, record_id in waiting if record_id.startswith(_LOG_PREFIX)}
-        selection.ids |= {record_id for _, record_id in waiting}
+        ids = {record_id for _, record_id in waiting}
+        keys = {one.removeprefix(MESSAGE_ID_PREFIX) for one in ids if one.startswith(MESSAGE_ID_PREFIX)}
+        selection.ids |= ids
         selection.keys |= keys
         selection.named_keys |= keys
         if not selection.ids:  # Another process was first, and an empty selection would take everything.

@@ -9,9 +9,9 @@ from automemory.capture.judge.classifier import Classifier
 from automemory.capture.origins import Origin
 from automemory.capture.review.suggestions import Suggestion
 from automemory.context import Context
-from automemory.errors import AutomemoryError, describe
 from automemory.markdown.edits import FORMAT
 from automemory.markdown.scope_entries import Draft
+from automemory.problems import noting_failure
 from automemory.records import Finding, Kind, Priority, Role, Status, Turn, message_id
 from automemory.routine.capture import classifier_of, judged, judged_alone
 from automemory.routine.sources import sources
@@ -143,14 +143,12 @@ def _from_transcripts(context: Context, classifier: Classifier, keys: set[str]) 
             yield turn
 
     for source in sources(context, context.problems.append, context.notify):
-        try:
+        with noting_failure(context.problems):
             turns = noted(source.conversation.read("", lambda _problem: None))
             for outcome in judged(context, turns, classifier, lambda turn: turn.key not in keys):
                 for finding in outcome.findings:
                     if finding.key in keys:
                         retrials.setdefault(finding.key, _Retrial(outcome.turn.text, [])).findings.append(finding)
-        except (OSError, AutomemoryError) as error:
-            context.problems.append(describe(error))
     return retrials
 
 

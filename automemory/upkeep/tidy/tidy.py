@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from automemory.capture.judge.rules import rules_of
 from automemory.context import Context
-from automemory.errors import AutomemoryError, describe
+from automemory.errors import AutomemoryError
 from automemory.home import files
 from automemory.home.folders import Folder, log_day
 from automemory.home.home import Home
@@ -18,6 +18,7 @@ from automemory.markdown import logs
 from automemory.markdown.edits import replace_entries
 from automemory.markdown.entries import parse_entries
 from automemory.markdown.moving_out import separate
+from automemory.problems import noting_failure
 from automemory.records import Kind
 from automemory.routine.episodes import write_episodes
 from automemory.scopes import ScopeKind
@@ -73,7 +74,7 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
         if apply:
             suggest_again(context, demotions, changes)
         for folder, path in _files_to_tidy(context.home, context.access.all_writable, Skipped(context.problems)):
-            try:
+            with noting_failure(context.problems):
                 demoted_ids = {draft.id for draft in demoted if draft.path == path}
                 plan = _plan(folder, path, keeps, cap, demoted_ids)
                 if not context.settings.capture.messages_in_daily_log:
@@ -87,8 +88,6 @@ def tidy(context: Context, apply: bool) -> list[Tidied]:
                     _carry_out(plan, changes)
                     moved_keys.update(map(bytes.decode, logs.keys_in(plan.moved.encode())))
                 reports.append(_report(plan))
-            except (OSError, AutomemoryError) as error:
-                context.problems.append(describe(error))
         context.problems += write_episodes(context, changes, moved_keys)
     return reports
 
