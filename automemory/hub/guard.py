@@ -5,11 +5,11 @@ from collections import Counter
 from http import HTTPStatus
 
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from automemory.hub.keys import Keys
+from automemory.remote.body_limit import with_size_limit
 
 MAX_BODY_BYTES = 6_000_000  # a hundred messages of the longest kind, all in JSON escapes
 _TOO_LARGE = f"the body is larger than the limit of {MAX_BODY_BYTES:,} bytes."
@@ -41,7 +41,7 @@ class Guard:
         if refused:
             await refused(scope, receive, send)
             return
-        await self._app(scope, _with_size_limit(receive), send)
+        await self._app(scope, with_size_limit(receive, MAX_BODY_BYTES, _TOO_LARGE), send)
 
     def _admit(self, scope: Scope) -> JSONResponse | None:
         """Put the request's key into its scope, or else return the refusal."""
@@ -78,18 +78,3 @@ def _secret_in(headers: Headers) -> str:
     """The key in TencentDB's own header, else the bearer token."""
     bearer_token = headers.get("authorization", "").partition(" ")[2].strip()
     return headers.get("x-tdai-user-key") or bearer_token
-
-
-def _with_size_limit(receive: Receive) -> Receive:
-    """Count the body as it arrives, since one that is sent in chunks states no length."""
-    size = 0
-
-    async def receive_counted() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
-        if size > MAX_BODY_BYTES:
-            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
-        return message
-
-    return receive_counted

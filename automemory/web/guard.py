@@ -5,11 +5,11 @@ import secrets
 from http import HTTPStatus
 
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from automemory.remote.body_limit import with_size_limit
 from automemory.web.wording import Wording, preferred_language
 
 MAX_BODY_MEGABYTES = 100
@@ -43,7 +43,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Refuse a request, exchange its token for the cookie, or pass it on."""
         answer = self._own_answer(Request(scope)) or self._app
-        await answer(scope, _with_size_limit(receive), _with_headers(send))
+        await answer(scope, with_size_limit(receive, MAX_BODY_BYTES), _with_headers(send))
 
     def _own_answer(self, request: Request) -> Response | None:
         if _is_foreign(request):
@@ -91,18 +91,3 @@ def _with_headers(send: Send) -> Send:
         await send(message)
 
     return send_with_headers
-
-
-def _with_size_limit(receive: Receive) -> Receive:
-    """Count the body as it arrives, since one that is sent in chunks states no length."""
-    size = 0
-
-    async def receive_counted() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
-        if size > MAX_BODY_BYTES:
-            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-        return message
-
-    return receive_counted
