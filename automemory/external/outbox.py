@@ -47,6 +47,7 @@ class Outbox:
         self._home = home
         self._folder = state / folder / agent
         self.lock_path = state / f"{folder}.lock"  # Whoever delivers holds this lock.
+        self.sent = 0  # how many messages a server has taken from this object
 
     def add(self, session: str, parts: Iterable[list[Message]]) -> None:
         """Queue each part as a batch, unless it is already waiting. The caller holds the home's write lock."""
@@ -99,6 +100,8 @@ class Outbox:
                 rejection = str(error)
                 self._set_back(path)
             else:
+                if not batch.receipt:
+                    self.sent += len(batch.messages)
                 self._settle(path, receipt)
             if time.monotonic() > deadline:
                 break

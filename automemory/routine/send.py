@@ -50,6 +50,5 @@ def _send_to(link: Link) -> Step:
     after = outbox.backlog()
     if rejection and after.rejected:
         warnings.append(f"Messages that {link.title} rejects wait in the outbox: {rejection}")
-    sent = max(0, before.waiting - after.waiting)  # A capture may have added more in the meantime.
-    counts = {"sent": sent, "waiting": after.waiting, "rejected": after.rejected}
+    counts = {"sent": outbox.sent, "waiting": after.waiting, "rejected": after.rejected}
     return Step(StepName.SEND.value, counts, tuple(warnings))

@@ -152,6 +152,16 @@ def test_a_message_that_is_forgotten_during_its_request_does_not_return_to_the_o
     assert home.holding("quokka") == []
 
 
+def test_what_is_forgotten_during_an_outage_does_not_count_as_sent(home, hosted):
+    def forget_and_fail(_path, _body):
+        forget(home, query="quokka")
+        return 503, {"code": 503, "message": "down"}
+
+    home.configure(f'[team]\nurl = "{hosted(forget_and_fail).url}"\nkey = "a-key"\nsend = true\n')
+    home.say(QUOKKA)
+    assert send_step(home).counts == {"sent": 0, "waiting": 0, "rejected": 0}
+
+
 @only(SelfHostedMem0)
 def test_forget_reaches_past_the_thousand_rows_that_a_server_lists(home, service):
     for number in range(1000):
