@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import subprocess
@@ -14,6 +15,9 @@ from support import ROOT, Home, free_port, listens, wait_until
 from automemory.service import control
 
 os.environ.setdefault("HF_HOME", str(ROOT / ".cache" / "huggingface"))  # the model is fetched once, and not into ~
+
+# If pydantic is first loaded while a test has frozen the clock, it never knows the real type of a date.
+importlib.import_module("automemory.state.review_calls")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
