@@ -19,7 +19,7 @@ from automemory.home.access import is_owner
 from automemory.home.home import Home
 from automemory.home.zone import follow_owners_zone
 from automemory.paths import find_home, project_of
-from automemory.records import STEPS, Caller, Check, EntryFilter, Kind, Record, Report, Step
+from automemory.records import STEPS, Caller, Check, EntryFilter, Kind, Record, Report, Step, message_id
 from automemory.remote.service_client import ServiceClient, ask_or_do
 from automemory.settings import Settings
 from automemory.state.deliveries import note_account, note_recalled
@@ -753,7 +753,7 @@ class Memory:
         from automemory.routine.ingest import Message, turns_of
 
         turns = turns_of(self._context.caller.agent, session, [Message(*message) for message in messages])
-        return [f"log-{turn.key}" for turn in turns]
+        return [message_id(turn.key) for turn in turns]
 
     def warm_up(self) -> None:
         """Load what is on this machine, so that a server's first answer is as quick as the others."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from automemory.index.record_store import IN_LIST, RecordStore
 from automemory.index.rows import Row
 from automemory.index.schema import IS_ENTRY
-from automemory.records import CLOSED, ENTRY_KINDS, EntryFilter, Status
+from automemory.records import CLOSED, ENTRY_KINDS, EntryFilter, Status, message_id
 
 _MIN_LINES_OF_SPEAKER = 3
 
@@ -102,7 +102,7 @@ class KeywordIndex(RecordStore):
 
     def message_vectors(self, keys: Iterable[str], scopes: Sequence[str]) -> list[str]:
         """The keys of the vectors of the messages that have these keys."""
-        ids = json.dumps([f"log-{key}" for key in keys])
+        ids = json.dumps([message_id(key) for key in keys])
         query = f"SELECT vector FROM records WHERE id {IN_LIST} AND {self._in_scopes(scopes)}"
         return self._remembered_column(query, ids)
 

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from automemory.records import Kind, Passage, Record
+from automemory.records import EPISODE_ID_PREFIX, Kind, Passage, Record
 from automemory.text.dates import iso
 from automemory.text.lists import groups
 from automemory.text.plain import short_hash
@@ -77,7 +77,7 @@ class Row(NamedTuple):
     @property
     def is_episode(self) -> bool:
         """Whether the row is an episode. Its kind is that of a note."""
-        return self.id.startswith("episode-")
+        return self.id.startswith(EPISODE_ID_PREFIX)
 
     @property
     def content(self) -> tuple[object, ...]:

@@ -73,7 +73,7 @@ class Finder:
         """The rows among which the best `limit` hits are, found by keywords and, if possible, by vectors."""
         index = self._indexes.stored_keywords
         suggested = suggested_messages(self._data_folder.parent, self._scopes)
-        has_model = self._indexes.uses_vectors and self._settings.embedding.provider != "none"
+        has_model = self._indexes.uses_vectors and self._settings.embedding.is_on
         if has_model and index.size(self._scopes):
             try:
                 meaning = self._meaning(query, max(SEEDS_BY_VECTOR, limit))

@@ -9,7 +9,7 @@ from automemory.index.rows import Row
 from automemory.recall.hits import Hit
 from automemory.recall.query import Query
 from automemory.recall.signals import is_from_named_days
-from automemory.records import Kind, Record
+from automemory.records import Kind, Record, message_id
 from automemory.text.dates import now, seconds_of
 from automemory.text.plain import clip
 from automemory.text.prompts import read_prompt
@@ -110,5 +110,5 @@ def _within(max_chars: int, episodes: list[Row]) -> list[Row]:
 
 def _with_session(episode: Row, index: KeywordIndex) -> Row:
     """An episode names its first message, and that names the conversation."""
-    first_messages = index.with_id(f"log-{episode.keys}", [episode.scope])
+    first_messages = index.with_id(message_id(episode.keys), [episode.scope])
     return episode._replace(session=first_messages[0].session) if first_messages else episode

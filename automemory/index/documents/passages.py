@@ -15,7 +15,7 @@ from automemory.markdown import blocks, logs
 from automemory.markdown.entries import Entry, bare_lines, parse_entries
 from automemory.markdown.episodes import Episode, episodes_in
 from automemory.markdown.outline import outline
-from automemory.records import Kind, Passage, Priority, Record, Status
+from automemory.records import Kind, Passage, Priority, Record, Status, message_id
 from automemory.text.dates import iso
 from automemory.text.plain import printable, short_hash, title_of
 from automemory.text.secrets import redact
@@ -148,7 +148,7 @@ def _importance(entry: Entry) -> float:
 
 def _log_passage(folder: Folder, path: Path, line: logs.LogLine) -> Passage:
     record = Record(
-        id=f"log-{line.key}",
+        id=message_id(line.key),
         kind=Kind.LOG.value,
         scope=folder.scope,
         title=title_of(line.text),
