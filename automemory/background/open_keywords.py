@@ -1,21 +1,19 @@
-"""Keeps a hub's keyword indexes open between its requests."""
-
-from collections import defaultdict
+"""Keeps a server's keyword indexes open between its requests."""
 
 from automemory.index.shared_keywords import SharedKeywords
 
 
 class OpenKeywords:
-    """The connections that each team's requests share. Only the server's own thread asks for them."""
+    """The connections that the requests to each home share."""
 
     def __init__(self) -> None:
-        self._by_team = defaultdict[str, SharedKeywords](SharedKeywords)
+        self._by_name: dict[str, SharedKeywords] = {}
 
-    def of(self, team: str) -> SharedKeywords:
-        """What a request of this team hands to `Memory.share_keywords`."""
-        return self._by_team[team]
+    def of(self, name: str) -> SharedKeywords:
+        """What a request hands to `Memory.share_keywords`. `name` is that of its team, or of the service's home."""
+        return self._by_name.setdefault(name, SharedKeywords())
 
     def close(self) -> None:
-        """Close every team's connections."""
-        for shared in self._by_team.values():
+        """Close every connection."""
+        for shared in list(self._by_name.values()):
             shared.close()

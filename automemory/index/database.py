@@ -12,8 +12,7 @@ from automemory.index.damage import WrongSchemaError, is_ambiguous, is_busy
 
 _OWNER_ONLY = 0o700
 _BUSY_SECONDS = 60
-_MAPPED_BYTES = 256 * 1024 * 1024
-_PRAGMAS = f"PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA mmap_size = {_MAPPED_BYTES}"
+_PRAGMAS = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
 _JOURNAL_MODE_ATTEMPTS = 200
 _JOURNAL_MODE_PAUSE_SECONDS = 0.05
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.index import database
+
+_CACHE_KILOBYTES = 32_000
 from automemory.index.refresh import Refreshed
 
 
@@ -34,12 +36,12 @@ class SharedKeywords:
         self._looking: dict[Hashable, threading.Lock] = {}
 
     def borrow(self, path: Path) -> sqlite3.Connection:
-        """A connection for one thread. A new one has to read and map the file again, which takes a while."""
+        """A connection for one thread. A new one has to read the file again, which takes a while."""
         with self._lock:
             file = _identity_of(path)
             if file is None or file != self._file:  # The index was deleted or set aside.
                 self._start_over()
-            connection = self._idle.pop() if self._idle else database.connect(path)
+            connection = self._idle.pop() if self._idle else _connect_to_keep(path)
             self._file = file or _identity_of(path)
             self._lent.add(connection)
             return connection
@@ -79,6 +81,13 @@ class SharedKeywords:
             self._idle.pop().close()
         self._lent.clear()
         self._looks.clear()
+
+
+def _connect_to_keep(path: Path) -> sqlite3.Connection:
+    """A large cache pays only for a connection that is kept."""
+    connection = database.connect(path)
+    connection.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+    return connection
 
 
 def _identity_of(path: Path) -> tuple[int, int] | None:

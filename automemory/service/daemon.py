@@ -1,5 +1,6 @@
 """The service's life: start, schedule, watch, and stop or restart."""
 
+import gc
 import logging
 import os
 import signal
@@ -26,6 +27,7 @@ from automemory.service.watcher import Watcher
 _TICK_SECONDS = 0.1
 _RELOAD_SECONDS = 0.5
 _THREAD_SWITCH_SECONDS = 0.001  # A recall must not queue behind a background thread.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a recall makes, nearly all of which are freed when it ends
 _SECONDS_PER_MINUTE = 60
 _MAX_LOG_BYTES = 1_000_000
 
@@ -50,6 +52,7 @@ def serve(root: Path, on_demand: bool) -> None:
     """Serve until told to stop or, if started `on_demand`, until idle. After an upgrade, become the new version."""
     _start_logging(Path(state_folder(root), "service.log"))
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     service = _Service(root, exits_when_idle=on_demand)
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop_signal, lambda *_: service.stop())
@@ -100,6 +103,7 @@ class _Service:
             watcher = Watcher()
             cleanup.callback(watcher.stop)
             jobs.warm_up(self._home.agents())
+            gc.freeze()  # The libraries and the models stay, so no later collection needs to go through them.
 
             server = cleanup.enter_context(bind(self._socket, jobs, self._note_request))
             threading.Thread(target=server.serve_forever, args=(_TICK_SECONDS,), daemon=True).start()

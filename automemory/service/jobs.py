@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from automemory.background.indexer import BackgroundIndexer
+from automemory.background.open_keywords import OpenKeywords
 from automemory.background.open_stores import OpenStores
 from automemory.background.problem_log import ProblemLog
 from automemory.background.worker import Worker
@@ -48,6 +49,7 @@ class Jobs:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.keywords = OpenKeywords()
         # Three threads, so that neither a backlog of embedding nor a slow server holds up a capture.
         self._indexing = Worker()
         self._capturing = Worker()
@@ -106,11 +108,12 @@ class Jobs:
                 self._send_soon(agent, retry.environ)
 
     def close(self) -> None:
-        """Stop the threads, and close the vector stores."""
+        """Stop the threads, and close the indexes."""
         self._capturing.stop(_CAPTURE_STOP_SECONDS)
         self._sending.stop(_SEND_STOP_SECONDS)
         self._indexing.stop(_INDEX_STOP_SECONDS)
         self._stores.close()
+        self.keywords.close()
 
     def _run(self, agent: str, steps: Sequence[str], environ: Environ) -> None:
         with self._memory(agent, environ) as memory:

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import socketserver
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -100,6 +101,7 @@ class _Handler(socketserver.StreamRequestHandler):
             self._send(deadline=memory.settings.recall.deadline_seconds)
             memory.trust_archives()
             memory.look_once()
+            memory.share_keywords(self.server.jobs.keywords.of(request.home), time.monotonic())
         result = None
         if request.method in _MEMORY_METHODS:
             method = getattr(memory, request.method)
