@@ -85,6 +85,11 @@ class Indexes:
             self._in_step[key] = self._entries_in_step[key] = result.problems
         return self.stored_keywords
 
+    def live_keywords(self, scopes: list[str]) -> KeywordIndex:
+        """The keyword index, brought in step with all files of these scopes but the archived logs."""
+        self._note_problems(refresh(self.stored_keywords, self._home, scopes, archives=False).problems)
+        return self.stored_keywords
+
     def entry_keywords(self, scopes: list[str]) -> KeywordIndex:
         """The keyword index, with only the entries of these scopes brought in step, which is quicker."""
         key = frozenset(scopes)

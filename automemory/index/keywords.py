@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from automemory.index.connection import remembered
 from automemory.index.record_store import IN_LIST, RecordStore
 from automemory.index.rows import Row
 from automemory.index.schema import IS_ENTRY
@@ -55,7 +57,7 @@ class KeywordIndex(RecordStore):
             # The plus keeps SQLite from running the full-text query once for each row of the period.
             allowed += " AND +rowid IN (SELECT row FROM records WHERE epoch BETWEEN ? AND ?)"
         best = f"SELECT rowid FROM words WHERE words MATCH ? AND {allowed} ORDER BY bm25(words) LIMIT ?"
-        return self._rows(f"row IN ({best})", _any_of(terms), *between, limit)
+        return self._many_rows(f"row IN ({best})", _any_of(terms), *between, limit)
 
     def written(self, between: Sequence[float], scopes: Sequence[str], limit: int) -> list[Row]:
         """The newest rows between two times."""
@@ -65,7 +67,7 @@ class KeywordIndex(RecordStore):
     def with_vectors(self, keys: Sequence[str], scopes: Sequence[str]) -> list[Row]:
         """The newest row for each vector."""
         newest = f"SELECT max(row) FROM records WHERE vector {IN_LIST} AND {self._in_scopes(scopes)} GROUP BY vector"
-        return self._rows(f"row IN ({newest})", json.dumps(keys))
+        return self._many_rows(f"row IN ({newest})", json.dumps(keys))
 
     def around(self, rows: Iterable[Row], distance: int) -> list[Row]:
         """The log lines just before and after these, in their conversations."""
@@ -75,7 +77,7 @@ class KeywordIndex(RecordStore):
             for neighbour in range(position - distance, position + distance + 1):
                 nearby.add((thread, neighbour))
         pairs = "SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)"
-        return self._rows(f"(thread, position) IN ({pairs})", json.dumps(list(nearby - known)))
+        return self._many_rows(f"(thread, position) IN ({pairs})", json.dumps(list(nearby - known)))
 
     def superseded(self, scopes: Sequence[str]) -> list[Row]:
         """The entries that another one has replaced."""
@@ -87,7 +89,9 @@ class KeywordIndex(RecordStore):
 
     def with_standing(self, scopes: Sequence[str]) -> list[Row]:
         """The entries that are pinned or unpinned, or are standing rules, oldest first."""
-        return self._rows(f"standing != '' AND scope {IN_LIST} ORDER BY epoch, id", json.dumps(scopes))
+        condition = f"standing != '' AND scope {IN_LIST} ORDER BY epoch, id"
+        read = partial(self._rows, condition, json.dumps(scopes))
+        return list(remembered(self.database, (condition, *scopes), read))
 
     def entry_vectors(self, scopes: Sequence[str]) -> list[str]:
         """The key of each entry's vector."""

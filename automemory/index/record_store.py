@@ -12,6 +12,7 @@ from automemory.index.rows import Row
 
 # Takes a JSON list as its one parameter, so that a list of any length fits one statement.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
+_COLUMNS = ", ".join("count" if field == "occurrences" else field for field in Row._fields)
 _INSERT_RECORD = f"INSERT INTO records VALUES ({', '.join('?' * len(Row._fields))})"
 # The low bits of a row's number count within its scope. The high bits are the scope's number.
 _ROW_BITS = 32
@@ -174,6 +175,12 @@ class RecordStore:
 
     def _rows(self, condition: str, *values: object) -> list[Row]:
         return list(self._each_row(condition, *values))
+
+    def _many_rows(self, condition: str, *values: object) -> list[Row]:
+        """As `_rows` in no order, and in one step. Each step hands the interpreter to a server's other threads."""
+        query = f"SELECT json_group_array(json_array({_COLUMNS})) FROM records WHERE {condition}"
+        [as_json] = self.database.execute(query, values).fetchone()
+        return list(map(Row._make, json.loads(as_json)))
 
     def _each_row(self, condition: str, *values: object) -> Iterator[Row]:
         with closing(self.database.execute(f"SELECT * FROM records WHERE {condition}", values)) as cursor:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from automemory.index import database
+from automemory.index.refresh import Refreshed
 
 _CACHE_KILOBYTES = 32_000
-from automemory.index.refresh import Refreshed
 
 
 class _Look(NamedTuple):

@@ -21,16 +21,16 @@ from automemory.text.wording import say
 _DIGESTED = "digested"  # the name of the list of handled keys
 
 
-def digest(context: Context, changes: Changes) -> Step:
+def digest(context: Context, changes: Changes, *, just_indexed: bool = False) -> Step:
     """A week is written when its logs have changed, so one that the user deleted stays deleted.
 
-    The latest weeks also follow their entries.
+    The latest weeks also follow their entries. If all files were `just_indexed`, the archives need no second look.
     """
     folder = _writable_folder(context)
     if folder is None:
         return Step(StepName.DIGEST.value, {"weeks": 0})
     scope = folder.scope
-    index = context.indexes.keywords([scope])
+    index = context.indexes.live_keywords([scope]) if just_indexed else context.indexes.keywords([scope])
     handled = HandledKeys(context.home.root)
     states = index.files(scope)
     keys = _keys_of_finished_weeks(states, scope)

@@ -120,7 +120,7 @@ def _do_steps(
             StepName.BRIEF: lambda: brief(context).step,
             StepName.CAPTURE: lambda: under_lock(capture_and_erase),
             StepName.INDEX: lambda: index(context, index_seconds, rebuild),
-            StepName.DIGEST: lambda: under_lock(digest),
+            StepName.DIGEST: lambda: under_lock(partial(digest, just_indexed=StepName.INDEX in names)),
         }
         return {name: attempt(name, work[name]) for name in STEPS if name in names}
 

@@ -19,6 +19,17 @@ from automemory.scopes import ScopeKind
 _PAUSE_SECONDS = 0.2
 _MAX_BURST_SECONDS = 1.0
 
+# Unless it is told which events matter, the system also reports each file that a search opens.
+_CHANGES: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+]
+
 _log = logging.getLogger("automemory")
 
 
@@ -52,7 +63,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         """Note an edit. Indexing reads, and writes only hidden files, so it never sets off another round."""
-        if _is_change(event) and not _is_hidden(event):
+        if not _is_hidden(event):
             self._note_edit()
 
     def take_settled_edits(self) -> bool:
@@ -73,7 +84,9 @@ class Watcher(events.FileSystemEventHandler):
 
     def _watch(self, folder: _WatchedFolder) -> None:
         try:
-            self._watches[folder] = self._observer.schedule(self, str(folder.path), recursive=folder.recursive)
+            self._watches[folder] = self._observer.schedule(
+                self, str(folder.path), recursive=folder.recursive, event_filter=_CHANGES
+            )
         except OSError as error:
             self._watches[folder] = None
             _log.warning("%s is not watched: %s", folder.path, describe(error))
@@ -88,12 +101,6 @@ class Watcher(events.FileSystemEventHandler):
         self._last_edit_at = time.monotonic()
         if self._first_edit_at is None:
             self._first_edit_at = self._last_edit_at
-
-
-def _is_change(event: events.FileSystemEvent) -> bool:
-    if event.event_type == events.EVENT_TYPE_MODIFIED:
-        return not event.is_directory
-    return event.event_type in (events.EVENT_TYPE_CREATED, events.EVENT_TYPE_DELETED, events.EVENT_TYPE_MOVED)
 
 
 def _is_hidden(event: events.FileSystemEvent) -> bool:

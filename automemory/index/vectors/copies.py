@@ -13,6 +13,11 @@ from automemory.index.database import transaction
 
 RESIZED = "the model now gives vectors of another size. Run `automemory index --rebuild`."
 _STORED_TYPE = np.float16
+# It gives one row, since each row hands the interpreter to a server's other threads.
+_LOAD = """
+    SELECT json_group_array(key), CAST(group_concat(data, '') AS BLOB)
+    FROM vectors WHERE key IN (SELECT value FROM json_each(?)) AND model = ?
+"""
 
 
 class KeyedVectors(NamedTuple):
@@ -40,14 +45,13 @@ class VectorCopies:
 
     def load(self, keys: Sequence[str]) -> KeyedVectors:
         """Those of the keys that have a vector, in order, and their vectors."""
-        query = "SELECT key, data FROM vectors WHERE key IN (SELECT value FROM json_each(?)) AND model = ?"
-        data_by_key = dict(self._database.execute(query, (json.dumps(keys), self._model)))
-        found = [key for key in keys if key in data_by_key]
+        stored_keys, data = self._database.execute(_LOAD, (json.dumps(keys), self._model)).fetchone()
+        positions = {key: position for position, key in enumerate(json.loads(stored_keys))}
+        found = [key for key in keys if key in positions]
         if not found:
             return KeyedVectors([], np.empty((0, 0), dtype=np.float32))
-        data = b"".join(data_by_key[key] for key in found)
-        numbers = np.frombuffer(data, dtype=_STORED_TYPE).astype(np.float32)
-        return KeyedVectors(found, numbers.reshape(len(found), -1))
+        stored = np.frombuffer(data, dtype=_STORED_TYPE).reshape(len(positions), -1)
+        return KeyedVectors(found, stored[[positions[key] for key in found]].astype(np.float32))
 
     def save(self, keys: Sequence[str], vectors: Vectors) -> None:
         """Keep these vectors. Raises UnavailableError if they differ in size from the model's earlier ones."""
