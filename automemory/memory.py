@@ -732,8 +732,11 @@ class Memory:
         """Leave the vector store open after this memory is closed, until `stores` is."""
         stores.hold(self._context.home.root, self.settings.vectors)
 
-    def share_keywords(self, shared: SharedKeywords, asked_at: float) -> None:
-        """Read the keyword index together with a server's other requests. `asked_at` is by `time.monotonic`."""
+    def share_keywords(self, shared: SharedKeywords, asked_at: float | None) -> None:
+        """Read the keyword index together with a server's other requests. `asked_at` is by `time.monotonic`.
+
+        A call that writes gives None, and then makes its own comparisons with the files.
+        """
         self._context.indexes.share_keywords(shared, asked_at)
 
     def search_conversation(self, session: str, query: str, limit: int) -> builtins.list[Record]:

@@ -10,7 +10,7 @@ _MAX_REMEMBERED = 32
 
 
 class Connection(sqlite3.Connection):
-    """Every search asks some things that do not depend on its query. A server keeps its connections, and so asks once."""
+    """Every search asks some things that do not depend on its query. A server keeps its connections, to ask once."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

@@ -56,10 +56,10 @@ class Indexes:
         self._embedders: dict[bool, Embedder] = {}  # by `may_wait`
         self._shared_store: SharedStore | None = None
         self._shared_keywords: SharedKeywords | None = None
-        self._asked_at = 0.0
+        self._asked_at: float | None = None
 
-    def share_keywords(self, shared: SharedKeywords, asked_at: float) -> None:
-        """Use a server's connections, and its looks at the files since `asked_at`. The call must only read."""
+    def share_keywords(self, shared: SharedKeywords, asked_at: float | None) -> None:
+        """Use a server's connections, and its looks at the files since `asked_at`. A call that writes gives None."""
         self._shared_keywords = shared
         self._asked_at = asked_at
 
@@ -176,7 +176,7 @@ class Indexes:
     def _refresh(self, scopes: list[str], seconds: float | None) -> Refreshed:
         index = self.stored_keywords
         look = partial(refresh, index, self._home, scopes, seconds, archives=self.checks_archives)
-        if self._shared_keywords is None:
+        if self._shared_keywords is None or self._asked_at is None:
             return look()
         files = (frozenset(scopes), self.checks_archives)
         return self._shared_keywords.look_once(index.database, files, self._asked_at, look)

@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from automemory.index.connection import remembered
 from automemory.index.record_store import IN_LIST, RecordStore
 from automemory.index.rows import Row
 from automemory.index.schema import IS_ENTRY
@@ -85,13 +83,12 @@ class KeywordIndex(RecordStore):
 
     def entries(self, scopes: Sequence[str]) -> list[Row]:
         """Every entry, archived ones too, newest first."""
-        return self._rows(f"{IS_ENTRY} AND scope {IN_LIST} ORDER BY epoch DESC, row DESC", json.dumps(scopes))
+        condition = f"{IS_ENTRY} AND scope {IN_LIST} ORDER BY epoch DESC, row DESC"
+        return self._remembered_rows(condition, json.dumps(scopes))
 
     def with_standing(self, scopes: Sequence[str]) -> list[Row]:
         """The entries that are pinned or unpinned, or are standing rules, oldest first."""
-        condition = f"standing != '' AND scope {IN_LIST} ORDER BY epoch, id"
-        read = partial(self._rows, condition, json.dumps(scopes))
-        return list(remembered(self.database, (condition, *scopes), read))
+        return self._remembered_rows(f"standing != '' AND scope {IN_LIST} ORDER BY epoch, id", json.dumps(scopes))
 
     def entry_vectors(self, scopes: Sequence[str]) -> list[str]:
         """The key of each entry's vector."""

@@ -194,6 +194,10 @@ class RecordStore:
     def _scope_numbers(self, scopes: Sequence[str]) -> list[int]:
         return self._remembered_column(f"SELECT number FROM scopes WHERE scope {IN_LIST}", json.dumps(scopes))
 
+    def _remembered_rows(self, condition: str, *values: object) -> list[Row]:
+        """As `_rows`, which are read again only after a change to the index."""
+        return list(remembered(self.database, (condition, values), lambda: self._rows(condition, *values)))
+
     def _remembered_column(self, query: str, *values: object) -> list[Any]:
         """The values of a query of one column, which is run again only after a change to the index."""
 

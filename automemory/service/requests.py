@@ -97,11 +97,14 @@ class _Handler(socketserver.StreamRequestHandler):
             jobs.follow_up(caller.agent, request.environ)
 
     def _call(self, memory: Memory, request: _Request) -> None:
+        kept_open = self.server.jobs.keywords.of(request.home)
+        if request.method == Method.RUN:
+            memory.share_keywords(kept_open, asked_at=None)
         if request.method in _WITH_DEADLINE:
             self._send(deadline=memory.settings.recall.deadline_seconds)
             memory.trust_archives()
             memory.look_once()
-            memory.share_keywords(self.server.jobs.keywords.of(request.home), time.monotonic())
+            memory.share_keywords(kept_open, asked_at=time.monotonic())
         result = None
         if request.method in _MEMORY_METHODS:
             method = getattr(memory, request.method)
