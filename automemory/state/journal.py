@@ -1,8 +1,10 @@
 """The bounded record of our changes, from which `undo` restores the files."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -185,7 +187,7 @@ class Journal:
         if stored["version"] < _FIRST_RELATIVE_VERSION:
             written_in = earlier_home([history.path for history in _histories(change)], self._home)
             change = _with_paths(change, lambda path: stored_path(path, written_in))
-        return _with_paths(change, lambda path: str(self._home / path))
+        return _with_paths(change, partial(os.path.join, self._home))
 
     def _path(self, change_id: int) -> Path:
         return self._folder / f"{change_id}.json"
