@@ -73,6 +73,7 @@ def test_killed_at_random_points_every_message_is_logged_once(home):
     home.configure(model=True)
     home.memory().store("The model is ready before the first kill.")
     home.run()
+    home.say("Remember that the depot closes at noon.", session="for-the-digest", at=days_ago(9))
     chance = random.Random(8)
     kills = 0
     rounds = 0
@@ -92,6 +93,7 @@ def test_killed_at_random_points_every_message_is_logged_once(home):
     errors = parse_entries(home.read(".learnings/ERRORS.md"), "", "error")
     assert [entry.occurrences for entry in errors if "linker" in entry.text] == [FAILURES]
     assert home.read("MEMORY.md").count("automemory:begin") == home.read("MEMORY.md").count("automemory:end") == 1
+    assert home.read("MEMORY.md").lower().count("the depot closes at noon") == 1
     with home.memory() as memory:
         semantic = memory._context.indexes.vectors(may_wait=False)
         for row in memory._context.indexes.stored_keywords.listed(["agent:main"], ["log", "note", "fact", "error"]):
