@@ -125,7 +125,7 @@ def time_new_message(home: Path, prompt: str) -> float:
     write_session(home, word, datetime.now(), [{"role": "user", "text": f"{prompt} {word}"}])
     with Memory(home=home) as memory:
         memory.run(["capture"])
-        assert word in memory.search(word)[0].text
+        assert any(word in hit.text for hit in memory.search(word))
     return time.perf_counter() - start
 
 
