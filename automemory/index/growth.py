@@ -48,7 +48,7 @@ def _add_messages(index: KeywordIndex, folder: Folder, path: Path, state: FileSt
     heading = start.lstrip() + rest.partition(b"\n")[0] + b"\n"
     if not old.endswith(b"\n") or not logs.is_heading(files.decode(heading, path)) or logs.has_auto_memory_lines(added):
         return False
-    rows = _rows_below(heading, added, first_line=old.count(b"\n") + 1, folder=folder, path=path)
+    rows = rows_below(heading, added, first_line=old.count(b"\n") + 1, folder=folder, path=path)
     if not rows or any(row.kind != Kind.LOG or row.keys.encode() in old for row in rows):
         return False
     index.extend(folder.scope, str(path), state, rows)
@@ -65,7 +65,7 @@ def _add_entries(index: KeywordIndex, folder: Folder, path: Path, state: FileSta
         return False
     first_line = above.count(b"\n") + 1
     title = _only_heading(above)
-    rows = _rows_below(title, end, first_line=first_line, folder=folder, path=path)
+    rows = rows_below(title, end, first_line=first_line, folder=folder, path=path)
     has_notes = any(row.kind == Kind.NOTE for row in rows)
     kinds_above = index.kinds_above(folder.scope, str(path), first_line)
     if has_notes and (not title or Kind.NOTE in kinds_above.values()):  # What is above a note can shape it.
@@ -83,7 +83,7 @@ def _only_heading(text: bytes) -> bytes:
     return title if title.startswith(b"# ") and not has_others else b""
 
 
-def _rows_below(heading: bytes, text: bytes, *, first_line: int, folder: Folder, path: Path) -> list[Row]:
+def rows_below(heading: bytes, text: bytes, *, first_line: int, folder: Folder, path: Path) -> list[Row]:
     """The rows of a text that starts on `first_line` of its file, read as if it stood right under a heading."""
     shift = first_line - 1 - heading.count(b"\n")
     rows = rows_of(passages(folder, path, heading + text))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from automemory.home.folders import Folder
 from automemory.index.database import transaction
-from automemory.index.documents.passages import passages
+from automemory.index.growth import rows_below
 from automemory.index.keywords import KeywordIndex
 from automemory.index.record_store import PlacedRow
 from automemory.index.removal import read_edited
-from automemory.index.rows import Row, rows_of
+from automemory.index.rows import Row
 from automemory.markdown.stretches import Stretch, stretches
 
 _WEEK_HEADING = re.compile(r"\n### (.*)")
@@ -56,9 +56,7 @@ def index_changed_weeks(index: KeywordIndex, folder: Folder, path: str, before: 
 
 
 def _rows_of_week(folder: Folder, path: str, top: Stretch, week: Stretch) -> list[Row]:
-    rows = rows_of(passages(folder, Path(path), (top.text + week.text).encode()))
-    shift = week.start - top.text.count("\n")
-    return [row._replace(line=row.line + shift) for row in rows]
+    return rows_below(top.text.encode(), week.text.encode(), first_line=week.start + 1, folder=folder, path=Path(path))
 
 
 def _match(stored: list[PlacedRow], read: list[Row]) -> tuple[dict[int, int | None], list[Row]]:

@@ -10,13 +10,14 @@ import numpy as np
 from automemory.embedding.vectors import Vectors, unit
 from automemory.errors import UnavailableError
 from automemory.index.database import transaction
+from automemory.index.record_store import IN_LIST
 
 RESIZED = "the model now gives vectors of another size. Run `automemory index --rebuild`."
 _STORED_TYPE = np.float16
 # It gives one row, since each row hands the interpreter to a server's other threads.
-_LOAD = """
+_LOAD = f"""
     SELECT json_group_array(key), CAST(group_concat(data, '') AS BLOB)
-    FROM vectors WHERE key IN (SELECT value FROM json_each(?)) AND model = ?
+    FROM vectors WHERE key {IN_LIST} AND model = ?
 """
 
 

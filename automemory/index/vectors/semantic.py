@@ -17,6 +17,7 @@ from automemory.embedding.embedders import Embedder
 from automemory.embedding.vectors import Vectors
 from automemory.index.connection import remembered
 from automemory.index.database import transaction
+from automemory.index.record_store import IN_LIST
 from automemory.index.vectors.copies import KeyedVectors, VectorCopies
 from automemory.index.vectors.embedded import EmbeddedChroma
 from automemory.index.vectors.query import Neighbours, QueryVector
@@ -43,7 +44,7 @@ _MISSING_IN_FILE = f"""
     FROM records WHERE path = :path AND scope = :scope AND {_NOT_STORED}
     GROUP BY +vector ORDER BY max(epoch) DESC
 """
-_STORED_KEYS = "SELECT key FROM stored WHERE space = ? AND scope IN (SELECT value FROM json_each(?)) LIMIT ?"
+_STORED_KEYS = f"SELECT key FROM stored WHERE space = ? AND scope {IN_LIST} LIMIT ?"
 _DOUBTFUL = "SELECT scope, key FROM stored WHERE space = ? AND doubtful ORDER BY +scope"
 
 
