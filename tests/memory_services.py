@@ -126,6 +126,9 @@ class Service:
 class Mem0(Service):
     table = "mem0"
 
+    def hold_for_agent(self, agent, text):
+        self.hold(text, user=f"mira:agent:{agent}")
+
     def row(self, text, user, **fields):
         created = "2026-04-02T07:30:00+00:00"
         return {"id": str(uuid.uuid4()), "memory": text, "user_id": user, "created_at": created, **fields}
@@ -218,6 +221,9 @@ class MemOS(Service):
         super().__init__()
         self.bases = {}  # the texts in each knowledge base
         self.other_kinds = {}  # the rows of each kind but facts
+
+    def hold_for_agent(self, agent, text):
+        self.hold(text, info={"agent_id": agent})
 
     def row(self, text, user, **fields):
         return {"id": str(uuid.uuid4()), "memory_value": text, "user_id": user, "create_time": 1775115000000, **fields}

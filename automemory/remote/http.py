@@ -14,6 +14,7 @@ from automemory.remote.proxies import proxy_for
 from automemory.remote.refusals import server_words
 
 MAX_WAIT_SECONDS = 20
+KEY_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _FIRST_WAIT_SECONDS = 0.5
 _SECRET_HEADER_ENDINGS = ("authorization", "key", "token")
 _TEMPORARY_STATUSES = (

@@ -33,6 +33,12 @@ def explanation_in(reply: object, key: str) -> str:
     return f" It said: {server_words(reply, [key] if key else [])}"
 
 
+def code_in(reply: object) -> int | None:
+    """The number by which TencentDB and MemOS say how a request went, or None if the reply has none."""
+    code = reply.get("code") if isinstance(reply, dict) else None
+    return code if isinstance(code, int) else None
+
+
 def _explanation(reply: object) -> str:
     while isinstance(reply, dict):
         explanations = [reply[field] for field in _EXPLAINING_FIELDS if isinstance(reply.get(field), str | dict | list)]

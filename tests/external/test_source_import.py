@@ -51,10 +51,7 @@ def test_a_service_is_imported_whole_and_once(home, service):
 
 def test_each_agents_memories_go_to_that_agent(home, service):
     service.hold("Drinks oolong.")
-    if service.table == "mem0":
-        service.hold("Flies economy.", user="mira:agent:travel")
-    else:
-        service.hold("Flies economy.", info={"agent_id": "travel"})
+    service.hold_for_agent("travel", "Flies economy.")
     home.configure(service.config("[agents.travel]"))
     home.memory().import_source(service.table)
     assert [fact.text for fact in home.memory().list()] == ["Drinks oolong."]

@@ -54,10 +54,7 @@ def test_only_the_owner_in_private_has_it_asked(home, service):
 
 def test_another_agent_finds_only_its_own_memories(home, service):
     service.hold("The kiln fires at cone 6.")
-    if service.table == "mem0":
-        service.hold("The kiln fires at cone 8.", user="mira:agent:scout")
-    else:
-        service.hold("The kiln fires at cone 8.", info={"agent_id": "scout"})
+    service.hold_for_agent("scout", "The kiln fires at cone 8.")
     home.configure(service.config("[agents.scout]", f"[agents.twin]\n{service.table}.per_agent = false"))
     assert recalled(home, "scout") == ["The kiln fires at cone 8."]
     assert "The kiln fires at cone 6." in recalled(home, "twin")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from automemory.external.protocol import Message
 from automemory.text.dates import from_epoch, parse_time
+from automemory.text.plain import short_hash
 
 Row = Mapping[str, Any]
 
@@ -47,6 +48,11 @@ def sent_keys(row: Row) -> frozenset[str]:
         if isinstance(fields, dict) and _MARK in fields:
             return frozenset(str(fields[_MARK]).split())
     return frozenset()
+
+
+def imported_key(scope: str, text: str) -> str:
+    """The key of the entry that importing this text into a scope makes."""
+    return short_hash(scope, text)
 
 
 def read_time(value: object) -> datetime | None:

@@ -9,7 +9,7 @@ from automemory.external.sources.memos_rows import memos_rows
 from automemory.external.sources.service import Added, Page, Pages, account_of, explained
 from automemory.home.openclaw import MAIN_AGENT
 from automemory.remote.http import RefusedError, request_json
-from automemory.remote.refusals import server_words
+from automemory.remote.refusals import code_in, server_words
 from automemory.settings import Memos
 from automemory.text.plain import short_hash
 
@@ -117,20 +117,15 @@ class MemosCloud:
             reply = request_json("POST", self._url + route, body=body, headers=headers, timeout=self._seconds)
         except RefusedError as error:
             reply = error.reply
-            if (_code(reply) or 0) < _FIRST_OWN_CODE:
+            if (code_in(reply) or 0) < _FIRST_OWN_CODE:
                 raise explained(error, key_fix=_CHECK_KEY, address_fix=_CHECK_ADDRESS) from None
-        code = _code(reply)
+        code = code_in(reply)
         if code is None:
             raise SetupError(f"the reply to {route} is not that of MemOS.", _CHECK_ADDRESS)
         if code != _SUCCESS_CODE:
             said = server_words(reply, filter(None, [self._key]))
             raise _refusal(code, f"MemOS answered {route} with code {code}. It said: {said.rstrip('.')}.")
         return reply["data"]
-
-
-def _code(reply: object) -> int | None:
-    code = reply.get("code") if isinstance(reply, dict) else None
-    return code if isinstance(code, int) else None
 
 
 def _refusal(code: int, problem: str) -> UnavailableError:

@@ -6,8 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from automemory.errors import AutomemoryError
 from automemory.home import files
+from automemory.versions import refuse_newer
 
 VERSION = 1
 _ENDING = ".jsonl"
@@ -60,8 +60,7 @@ class SentLog:
             for line in lines:
                 try:
                     stored = json.loads(line)
-                    if stored["version"] > VERSION:
-                        raise AutomemoryError(f"{self.path}: written by a later automemory. Upgrade to read it.")
+                    refuse_newer(self.path, int(stored["version"]), VERSION)
                     sent = Sent._make(stored[field] for field in Sent._fields)
                     found.update(dict.fromkeys(keys.intersection(stored["keys"]), sent))
                 except (ValueError, KeyError, TypeError):  # A line is written in full before its request is made.

@@ -8,9 +8,8 @@ from urllib.parse import urlsplit
 from automemory.errors import UnavailableError
 from automemory.external.protocol import Message, RejectedError, SetupError
 from automemory.external.sources.memories import RemoteMemory
-from automemory.remote.http import RefusedError
+from automemory.remote.http import KEY_STATUSES, RefusedError
 
-_KEY_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _ADDRESS_STATUSES = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
 
 
@@ -67,7 +66,7 @@ def explained(error: RefusedError, *, key_fix: str, address_fix: str) -> Unavail
     """The error that an HTTP status stands for: an outage, a wrong setting, or a fault of this one request."""
     if error.is_temporary:
         return error
-    if error.status in _KEY_STATUSES:
+    if error.status in KEY_STATUSES:
         return SetupError(str(error), key_fix)
     is_redirect = error.status < HTTPStatus.BAD_REQUEST
     if is_redirect or error.status in _ADDRESS_STATUSES:

@@ -10,7 +10,7 @@ from automemory.external.cleaning import clean_answer, clean_query
 from automemory.external.links import Link
 from automemory.external.protocol import Message, RejectedError, SetupError
 from automemory.external.sources.mem0 import mem0_service
-from automemory.external.sources.memories import RemoteMemory
+from automemory.external.sources.memories import RemoteMemory, imported_key
 from automemory.external.sources.memos import MemosCloud
 from automemory.external.sources.sent_log import Sent
 from automemory.external.sources.service import Page, Pages, Service
@@ -58,8 +58,7 @@ class Source:
         records = {}
         for memory in memories[: _KINDS_IN_A_SEARCH * limit]:
             text = clean_answer(memory.text)
-            key_if_imported = short_hash(own_scope, text)
-            if text and forgotten.isdisjoint({key_if_imported, *memory.sent_keys}):
+            if text and forgotten.isdisjoint({imported_key(own_scope, text), *memory.sent_keys}):
                 records[text] = self._record(what, text, memory)
         return list(records.values())
 

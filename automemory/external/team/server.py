@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 from automemory.errors import UnavailableError
 from automemory.external.protocol import RejectedError, SetupError
-from automemory.remote.http import RefusedError, post_json
-from automemory.remote.refusals import server_words
+from automemory.remote.http import KEY_STATUSES, RefusedError, post_json
+from automemory.remote.refusals import code_in, server_words
 from automemory.settings import Team
 
 HUB_KEY_PREFIX = "amk-"
 _SUCCESS_CODE = 0
 _NO_KEY = "local"  # TencentDB wants some Bearer token even where it checks none.
-_KEY_STATUSES = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _BUSY_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 _SERVER_ERRORS = range(HTTPStatus.INTERNAL_SERVER_ERROR, 600)
 
@@ -78,8 +77,8 @@ class TeamServer:
             if _is_outage(error.status):
                 raise
             raise self._refusal(part, error.status, error.said, str(error)) from None
-        code = reply.get("code") if isinstance(reply, dict) else None
-        if not isinstance(code, int):
+        code = code_in(reply)
+        if code is None:
             raise SetupError(f"the reply to {route} is not that of a team's server.", self._check_address(part))
         if code != _SUCCESS_CODE:
             said = server_words(reply, filter(None, (self.settings.key, self.settings.gateway_key)))
@@ -109,7 +108,7 @@ class TeamServer:
         for message, fix in _FIXES_BY_MESSAGE.items():
             if message in said:
                 return SetupError(problem, fix)
-        if status in _KEY_STATUSES:
+        if status in KEY_STATUSES:
             return SetupError(problem, self._check_key(part))
         if status == HTTPStatus.NOT_FOUND:
             return NotFoundError(problem, self._check_address(part))

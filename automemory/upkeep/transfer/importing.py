@@ -10,6 +10,7 @@ from automemory.capture.filing import Filing
 from automemory.capture.origins import Origin
 from automemory.context import Context
 from automemory.errors import AutomemoryError, UsageError, describe
+from automemory.external.sources.memories import imported_key
 from automemory.grouping import grouped
 from automemory.markdown.edits import new_id
 from automemory.markdown.scope_entries import ScopeEntries
@@ -17,7 +18,7 @@ from automemory.scopes import GLOBAL
 from automemory.state.changes import changing
 from automemory.state.handled_keys import FORGOTTEN, HandledKeys
 from automemory.text.dates import iso, now
-from automemory.text.plain import one_line, short_hash
+from automemory.text.plain import one_line
 from automemory.text.secrets import redact
 from automemory.upkeep.entries.manage import storable
 from automemory.upkeep.transfer.foreign import Dialect, ImportedEntry, check_importable, rows_in
@@ -160,7 +161,7 @@ def _add_new(entries: ScopeEntries, incoming: list[ImportedEntry], known_keys: s
     """
     added = 0
     for entry in incoming:
-        key = short_hash(entry.scope, entry.text)
+        key = imported_key(entry.scope, entry.text)
         if key not in known_keys:
             known_keys.add(key)
             _add_entry(entries, entry, key)
