@@ -70,10 +70,11 @@ def summarise_sitting(sitting: Sitting) -> Summary | None:
     faded = [weight * _FADING_OF_SUBJECTS**number for number, weight in enumerate(weights)]
     first, *later = sorted(range(len(subjects)), key=faded.__getitem__, reverse=True)
     main = subjects[first]
+    wanted = _wanted(main)
     left_open = _left_open(subjects, main)
     result = results[first].text if results[first].text not in left_open else ""
-    others = [subjects[number] for number in later if _wanted(subjects[number]) not in (left_open, _wanted(main))]
-    return _within(_size_of(sitting), Summary(_wanted(main), result, left_open), others, subjects)
+    others = [subjects[number] for number in later if _wanted(subjects[number]) not in (left_open, wanted)]
+    return _within(_size_of(sitting), Summary(wanted, result, left_open), others, subjects)
 
 
 def _weight(subject: Subject, result: Result) -> float:

@@ -26,7 +26,8 @@ def transcript_checks(context: Context) -> Iterator[Check]:
         return
     transcripts = sources(context, lambda _problem: None, lambda _warning: None)  # The dry run meets them too.
     dry_run = attempt(StepName.CAPTURE.value, lambda: capture(context, Changes(context.home.root, dry_run=True)))
-    notices = _unread_notices(transcripts, load_cursors(cursors_path(context)), dry_run.problems)
+    cursors = load_cursors(cursors_path(context))
+    notices = _unread_notices(transcripts, cursors, dry_run.problems)
     for notice in notices:
         fix = f"upgrade automemory, then delete {cursors_path(context)} to have it read again"
         yield Check("transcripts", "fail", notice, fix)
@@ -40,7 +41,7 @@ def transcript_checks(context: Context) -> Iterator[Check]:
         )
         return
     yield Check("transcripts", "ok", f"{len(transcripts)} found")
-    yield from _check_capture(context, transcripts, waiting=dry_run.counts.get("messages", 0))
+    yield from _check_capture(context, transcripts, cursors, waiting=dry_run.counts.get("messages", 0))
 
 
 def _unread_notices(transcripts: list[Source], cursors: dict[str, Cursor], new_problems: tuple[str, ...]) -> list[str]:
@@ -54,11 +55,12 @@ def _unread_notices(transcripts: list[Source], cursors: dict[str, Cursor], new_p
     return notices
 
 
-def _check_capture(context: Context, transcripts: list[Source], waiting: int) -> Iterator[Check]:
+def _check_capture(
+    context: Context, transcripts: list[Source], cursors: dict[str, Cursor], waiting: int
+) -> Iterator[Check]:
     """Check that capture keeps up with the transcripts, which hold `waiting` messages that it has not read."""
     agent = context.caller.agent
     logged = _count_logged(context.indexes, transcripts)
-    cursors = load_cursors(cursors_path(context))
     if context.settings.capture.messages_in_daily_log and context.home.agent_folder(agent).onboarding:
         return  # The daily log is meant to wait until onboarding is over.
     fix = f"automemory run {agent}; then `automemory install HOST` keeps it up"

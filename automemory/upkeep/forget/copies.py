@@ -11,6 +11,7 @@ from automemory.grouping import grouped
 from automemory.index.refresh import refresh, refresh_files
 from automemory.index.scrub import scrub
 from automemory.paths import state_folder
+from automemory.problems import noting_failure
 from automemory.records import Kind, StepName
 from automemory.routine.digest import redo_digest
 from automemory.routine.episode_log import episode_log
@@ -43,15 +44,13 @@ def _rewrite_episodes(context: Context, changes: Changes, scope: str, losses: li
     """This leaves the scope's index in step, as the digest needs it, even if there are no losses."""
     log = episode_log(context, scope)
     folder = context.home.folders(scope)[0]
-    problems = []
+    problems: list[str] = []
     for day, of_day in grouped(losses, lambda loss: loss.day).items():
         lost_messages = {loss.key for loss in of_day if loss.kind == Kind.LOG}
         taken_out = {loss.key for loss in of_day if loss.kind == Kind.NOTE}
-        try:
+        with noting_failure(problems):
             log.redo(changes, day, lost_messages, taken_out)
             refresh_files(context.indexes.stored_keywords, folder, folder.log_files(day))
-        except (OSError, AutomemoryError) as error:
-            problems.append(describe(error))
     return problems
 
 
